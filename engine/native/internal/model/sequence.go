@@ -1,0 +1,158 @@
+package model
+
+import (
+	"fmt"
+
+	"github.com/decodebench/decodebench/engine"
+	"github.com/decodebench/decodebench/engine/native/internal/kernel"
+	"github.com/decodebench/decodebench/engine/native/internal/kvcache"
+	"github.com/decodebench/decodebench/engine/native/internal/pool"
+	"github.com/decodebench/decodebench/internal/gguf"
+)
+
+// BatchSize is the most tokens that one pass takes.
+const BatchSize = 128
+
+// Options size a sequence.
+type Options struct {
+	Positions int // to make room for
+	// Window is the most tokens that a pass can try and score: the draft depth plus one.
+	Window int
+	KVType gguf.Type
+}
+
+// A Sequence is the state of a model after some tokens. None of its methods allocates but Snapshot.
+type Sequence struct {
+	*Model
+	options  Options
+	kernels  *kernel.Set
+	pool     *pool.Pool
+	attender *kvcache.Attender
+
+	// length is the number of tokens held. The caches, the recurrent state and lastHidden all
+	// stand after exactly that many.
+	length     int
+	caches     []*kvcache.Cache // one for each attention layer, then the MTP block's
+	recurrent  []*recurrent
+	slot       int       // which of each recurrent layer's states is the current one
+	lastHidden []float32 // the trunk's normed output for the last token; zeros before the first
+
+	batch
+	scratch
+	jobs
+}
+
+// A batch is the pass in progress.
+type batch struct {
+	tokens    []engine.Token
+	position  int  // of the first token
+	tentative bool // whether the recurrent state after every token is kept
+}
+
+// scratch has a row for each token of a batch, of the width noted.
+type scratch struct {
+	residual, update kernel.Rows  // Width
+	normed           kernel.Input // Width: the input of the next products
+	hidden           kernel.Input // Width: the trunk's normed output
+	gate             kernel.Rows  // FeedForward
+	activation       kernel.Input // FeedForward
+	angles           kernel.Rows  // Rotary: a cosine and a sine for each pair
+	logits           kernel.Rows  // Vocabulary, for Window rows only
+	attention        attentionScratch
+	deltaNet         deltaNetScratch
+	joined           kernel.Input // 2·Width: the MTP block's input
+	panels           [][]float32  // for each worker, room to decode weights
+}
+
+// NewSequence returns an empty sequence. Every buffer is sized from m and options.
+func NewSequence(m *Model, kernels *kernel.Set, p *pool.Pool, options Options) *Sequence {
+	s := &Sequence{Model: m, options: options, kernels: kernels, pool: p, lastHidden: make([]float32, m.Width)}
+	s.attender = kvcache.NewAttender(kernels, p, m.Heads, m.KVHeads, m.HeadSize, options.Positions, options.Window)
+	caches := m.AttentionLayers()
+	if m.mtp != nil {
+		caches++
+		s.joined = kernel.NewInput(BatchSize, 2*m.Width)
+	}
+	for range caches {
+		s.caches = append(s.caches, kvcache.New(options.KVType, m.KVHeads, m.HeadSize, options.Positions))
+	}
+	for range m.Layers - m.AttentionLayers() {
+		s.recurrent = append(s.recurrent, newRecurrent(m.Shape, options.Window))
+	}
+	s.residual, s.update = kernel.NewRows(BatchSize, m.Width), kernel.NewRows(BatchSize, m.Width)
+	s.normed, s.hidden = kernel.NewInput(BatchSize, m.Width), kernel.NewInput(BatchSize, m.Width)
+	s.gate, s.activation = kernel.NewRows(BatchSize, m.FeedForward), kernel.NewInput(BatchSize, m.FeedForward)
+	s.angles, s.logits = kernel.NewRows(BatchSize, m.Rotary), kernel.NewRows(options.Window, m.Vocabulary)
+	s.attention, s.deltaNet = newAttentionScratch(m.Shape), newDeltaNetScratch(m.Shape)
+	for range p.Size() {
+		s.panels = append(s.panels, make([]float32, kernel.ScratchSize(widestInput(m.Shape))))
+	}
+	return s
+}
+
+// Len returns the number of tokens held.
+func (s *Sequence) Len() int { return s.length }
+
+// Room returns an error unless the sequence can hold n tokens in all.
+func (s *Sequence) Room(n int) error {
+	if n > s.options.Positions {
+		return fmt.Errorf("%d tokens do not fit in the allocated context of %d", n, s.options.Positions)
+	}
+	return nil
+}
+
+// Append adds up to BatchSize tokens.
+func (s *Sequence) Append(tokens []engine.Token) error {
+	if err := s.forward(tokens, false); err != nil {
+		return err
+	}
+	s.Keep(len(tokens))
+	return nil
+}
+
+// Try runs up to Window tokens without adding them. Keep must follow.
+func (s *Sequence) Try(tokens []engine.Token) error { return s.forward(tokens, len(tokens) > 1) }
+
+func (s *Sequence) forward(tokens []engine.Token, tentative bool) error {
+	if err := s.Room(s.length + len(tokens)); err != nil {
+		return err
+	}
+	s.begin(tokens, s.length)
+	s.tentative = tentative
+	s.eachRow(embed{})
+	for i := range s.blocks {
+		s.blocks[i].forward(s, i > 0)
+	}
+	s.normalize(&s.hidden, s.head.norm, true)
+	return nil
+}
+
+// Keep adds the first n tokens of the last pass, at least one, and forgets the rest.
+func (s *Sequence) Keep(n int) {
+	for _, r := range s.recurrent {
+		r.keep(n)
+	}
+	if s.tentative {
+		s.slot = (s.slot + n - 1) % s.options.Window
+	}
+	if s.mtp != nil {
+		s.tokens = s.tokens[:n]
+		s.mtp.absorb(s)
+	}
+	copy(s.lastHidden, s.hidden.Row(n-1))
+	s.length += n
+}
+
+// Logits scores up to Window rows of the last pass. The result lasts until the next Logits or
+// Draft, and its rows are padded with −Inf.
+func (s *Sequence) Logits(first, rows int) kernel.Rows {
+	return s.score(s.head.output, &s.hidden, first, rows)
+}
+
+// KVAllocated returns the bytes reserved for the trunk's keys and values.
+func (s *Sequence) KVAllocated() (bytes int64) {
+	for _, c := range s.caches[:s.AttentionLayers()] {
+		bytes += c.Bytes()
+	}
+	return bytes
+}

@@ -1,0 +1,123 @@
+// Package pool runs short parallel loops on resident workers.
+//
+// A token has about a hundred parallel regions of a few microseconds each, far too short to wake
+// a thread for. So workers spin for a moment after each one, and park only when none follows.
+package pool
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// spinTime outlasts the serial work between two steps: sampling, and reporting the tokens.
+	spinTime = 200 * time.Microsecond
+	// pollsPerCheck is how often a spinning thread looks for work between looks at the clock.
+	pollsPerCheck = 2048
+)
+
+// A Job is a loop body. A worker's number is below the pool's size, and picks its scratch space.
+type Job interface {
+	Do(task, worker int)
+}
+
+// A Pool is the calling goroutine and its helpers. It runs one job at a time.
+type Pool struct {
+	job   Job
+	tasks int
+
+	// A worker reads job and tasks only while it holds a claimed task, when Run cannot return.
+	unclaimed  counter
+	unfinished counter
+	parked     counter
+
+	wake    chan struct{}
+	workers sync.WaitGroup
+}
+
+// A counter has a cache line to itself.
+type counter struct {
+	_ [64]byte
+	atomic.Int64
+}
+
+// New starts a pool of size threads, counting the caller's.
+func New(size int) *Pool {
+	p := &Pool{wake: make(chan struct{}, size-1)}
+	for worker := 1; worker < size; worker++ {
+		p.workers.Go(func() { p.serve(worker) })
+	}
+	return p
+}
+
+// Size returns the number of threads.
+func (p *Pool) Size() int { return cap(p.wake) + 1 }
+
+// Run calls job.Do for every task below tasks and returns when all are done. It does not allocate.
+func (p *Pool) Run(tasks int, job Job) {
+	if tasks == 1 || p.Size() == 1 {
+		for task := range tasks {
+			job.Do(task, 0)
+		}
+		return
+	}
+	p.job, p.tasks = job, tasks
+	p.unfinished.Store(int64(tasks))
+	p.unclaimed.Store(int64(tasks))
+	for range p.parked.Load() {
+		select {
+		case p.wake <- struct{}{}:
+		default:
+		}
+	}
+	p.drain(0)
+	for polls := 1; p.unfinished.Load() > 0; polls++ {
+		if polls%(64*pollsPerCheck) == 0 {
+			runtime.Gosched() // the worker that holds the last task may be waiting for this CPU
+		}
+	}
+}
+
+// drain does tasks until none is left to claim.
+func (p *Pool) drain(worker int) {
+	done := int64(0)
+	for left := p.unclaimed.Load(); left > 0; left = p.unclaimed.Load() {
+		if p.unclaimed.CompareAndSwap(left, left-1) {
+			p.job.Do(p.tasks-int(left), worker)
+			done++
+		}
+	}
+	p.unfinished.Add(-done)
+}
+
+func (p *Pool) serve(worker int) {
+	for open := true; open; {
+		for p.spin() {
+			p.drain(worker)
+		}
+		// A job that starts just before this is not lost: the caller does every unclaimed task.
+		p.parked.Add(1)
+		_, open = <-p.wake
+		p.parked.Add(-1)
+	}
+}
+
+// spin reports whether work appeared within spinTime.
+func (p *Pool) spin() bool {
+	for start := time.Now(); time.Since(start) < spinTime; {
+		for range pollsPerCheck {
+			if p.unclaimed.Load() > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Close stops the workers.
+func (p *Pool) Close() {
+	close(p.wake)
+	p.workers.Wait()
+}

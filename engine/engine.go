@@ -15,6 +15,13 @@ import (
 // A Token is an index into a model's vocabulary.
 type Token = int32
 
+// The drafters that engines share.
+const (
+	DrafterNone  = "none"  // plain decoding
+	DrafterMTP   = "mtp"   // the model's own multi-token prediction block
+	DrafterNgram = "ngram" // what followed the same tokens earlier in the context
+)
+
 // Settings are fixed for the life of an engine.
 type Settings struct {
 	Model   string `json:"model"` // path of a GGUF file
@@ -22,7 +29,7 @@ type Settings struct {
 	// Context is the number of tokens to allocate: prompt, output and draft window together.
 	Context int    `json:"context"`
 	Draft   int    `json:"draft"`   // most tokens drafted per step; 0 is plain decoding
-	Drafter string `json:"drafter"` // "mtp" or "ngram"; "none" when Draft is 0
+	Drafter string `json:"drafter"` // DrafterNone when Draft is 0
 	KVType  string `json:"kv_type"`
 	Threads int    `json:"threads"`
 	// Checkpoints is how many prefixes (see [Request.Prefix]) the engine should be able to keep.

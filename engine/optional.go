@@ -28,7 +28,7 @@ type Scorer interface {
 
 // A Process is an [Engine] that runs in a process which the runner may pause and watch.
 type Process interface {
-	// Suspend returns once the engine uses no CPU. A suspended engine can still be closed.
+	// Suspend keeps the engine off the CPU until Resume. A suspended engine can still be closed.
 	Suspend() error
 	Resume() error
 	// ResetPeakRSS starts a new peak, where the system can.
@@ -40,8 +40,9 @@ type Process interface {
 type Estimator interface {
 	// MemoryNeeded returns the most bytes that a launch will hold, or why it cannot run.
 	MemoryNeeded(settings Settings) (int64, error)
-	// Forecast roughly times a launch on this machine. It may take a moment to calibrate.
-	Forecast(settings Settings, context int) (Forecast, error)
+	// Forecast roughly times a launch on this machine at each context length. It may take a
+	// moment to calibrate.
+	Forecast(settings Settings, contexts []int) ([]Forecast, error)
 }
 
 // A Forecast is the expected time of an engine's work at one context length.

@@ -46,7 +46,7 @@ func (f *File) mapParts(path string) error {
 		}
 	}
 	if want := f.Metadata.Int("split.tensors.count", len(f.Tensors)); want != len(f.Tensors) {
-		return corrupt(path, fmt.Errorf("its parts hold %d of %d tensors", len(f.Tensors), want))
+		return Corrupt(path, fmt.Errorf("its parts hold %d of %d tensors", len(f.Tensors), want))
 	}
 	return nil
 }
@@ -57,16 +57,16 @@ func (f *File) mapPart(path string) error {
 		return err
 	}
 	f.maps, f.Paths = append(f.maps, data), append(f.Paths, path)
-	metadata, tensors, err := parse(data)
+	metadata, tensors, err := Parse(data)
 	if err != nil {
-		return corrupt(path, err)
+		return Corrupt(path, err)
 	}
 	if f.Metadata == nil {
 		f.Metadata = metadata
 	}
 	for _, t := range tensors {
 		if _, twice := f.byName[t.Name]; twice {
-			return corrupt(path, fmt.Errorf("tensor %q appears twice", t.Name))
+			return Corrupt(path, fmt.Errorf("tensor %q appears twice", t.Name))
 		}
 		f.byName[t.Name] = len(f.Tensors)
 		f.Tensors = append(f.Tensors, t)
@@ -83,7 +83,7 @@ func mapFile(path string) (mmap.MMap, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("model %s is not a file; give the path of a .gguf file", path)
 	case info.Size() == 0:
-		return nil, corrupt(path, errors.New("it is empty"))
+		return nil, Corrupt(path, errors.New("it is empty"))
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -97,7 +97,8 @@ func mapFile(path string) (mmap.MMap, error) {
 	return data, nil
 }
 
-func corrupt(path string, cause error) error {
+// Corrupt returns the error for a file that is damaged or contradicts itself.
+func Corrupt(path string, cause error) error {
 	return fmt.Errorf("%s is not a usable GGUF model: %w; download or convert it again", path, cause)
 }
 
@@ -108,6 +109,14 @@ func (f *File) Tensor(name string) (Tensor, bool) {
 		return Tensor{}, false
 	}
 	return f.Tensors[i], true
+}
+
+// WeightBytes returns the size of all tensors.
+func (f *File) WeightBytes() (bytes int64) {
+	for _, t := range f.Tensors {
+		bytes += int64(len(t.Data))
+	}
+	return bytes
 }
 
 // Close unmaps the file.

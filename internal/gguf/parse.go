@@ -47,8 +47,8 @@ type parser struct {
 	err   error
 }
 
-// parse reads one GGUF file. The tensors' data alias data.
-func parse(data []byte) (Metadata, []Tensor, error) {
+// Parse reads one GGUF file. The tensors' data alias data.
+func Parse(data []byte) (Metadata, []Tensor, error) {
 	if len(data) < len(magic) || string(data[:len(magic)]) != magic {
 		return nil, nil, errors.New("it does not start as a GGUF file does")
 	}

@@ -97,3 +97,11 @@ func (s Shape) OptionalTensors() []gguf.Tensor {
 	}
 	return all
 }
+
+// Parameters returns the number of weights in Tensors.
+func (s Shape) Parameters() (count int64) {
+	for _, t := range s.Tensors() {
+		count += int64(t.Values())
+	}
+	return count
+}

@@ -1,0 +1,119 @@
+package configs
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/decodebench/decodebench/internal/textfile"
+)
+
+const maxFileBytes = 1 << 20
+
+//go:embed *.yaml
+var presets embed.FS
+
+// Presets returns the names that Load takes in place of a path.
+func Presets() (names []string) {
+	files, _ := fs.Glob(presets, "*.yaml") // the pattern is well formed
+	for _, file := range files {
+		names = append(names, strings.TrimSuffix(file, ".yaml"))
+	}
+	return names
+}
+
+// Default returns the quick preset.
+func Default() Config {
+	var c Config
+	if err := c.Load("quick"); err != nil {
+		panic(err) // it is compiled in
+	}
+	return c
+}
+
+// Load lays a preset, or the YAML file at a path, over c.
+func (c *Config) Load(source string) error {
+	if preset, err := presets.ReadFile(source + ".yaml"); err == nil {
+		defer func() { c.PresetContexts = true }()
+		return c.apply(source, string(preset))
+	}
+	if info, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
+		return fmt.Errorf("config %s is neither a file nor a preset; check the path, or choose from %s", source, strings.Join(Presets(), ", "))
+	}
+	text, err := textfile.Read(source, maxFileBytes)
+	if err != nil {
+		return err
+	}
+	return c.apply(source, text)
+}
+
+func (c *Config) apply(name, text string) error {
+	root, err := document(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	lines := map[string]int{}
+	for i := 0; i+1 < len(root.Content); i += 2 {
+		key, value := root.Content[i], root.Content[i+1]
+		canonical := strings.ReplaceAll(key.Value, "-", "_")
+		if earlier, twice := lines[canonical]; twice {
+			err = fmt.Errorf("it is already set on line %d; keep one", earlier)
+		} else {
+			lines[canonical], err = key.Line, c.setNode(key.Value, value)
+		}
+		if err != nil {
+			return fmt.Errorf("%s line %d: %.64q: %w", name, key.Line, key.Value, err)
+		}
+	}
+	return nil
+}
+
+// document returns the file's one mapping, which is empty for a file of comments.
+func document(text string) (*yaml.Node, error) {
+	root := &yaml.Node{}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, fmt.Errorf("%s; correct the YAML, indenting with spaces", strings.TrimPrefix(err.Error(), "yaml: "))
+		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
+		case root.Kind != 0:
+			return nil, fmt.Errorf("a second document starts on line %d; put each sweep in its own file", doc.Line)
+		case doc.Content[0].Kind != yaml.MappingNode:
+			return nil, errors.New("it is not a set of keys; write lines such as \"context: 512..8k\"")
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+func (c *Config) setNode(key string, node *yaml.Node) error {
+	nodes := []*yaml.Node{resolved(node)}
+	if nodes[0].Kind == yaml.SequenceNode {
+		nodes = nodes[0].Content
+	}
+	var values []string
+	for _, n := range nodes {
+		if n = resolved(n); n.Kind != yaml.ScalarNode && findKey(key) >= 0 {
+			return errors.New("it takes a value or a flat list; quote a value that has \": \" in it")
+		} else if n.Tag != "!!null" {
+			values = append(values, n.Value)
+		}
+	}
+	return c.Set(key, values...)
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}

@@ -1,0 +1,50 @@
+// Package textfile reads text files as people's editors and shells save them.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/decodebench/decodebench/internal/units"
+)
+
+// ErrNotText is wrapped by the error for a binary file, or one in a legacy encoding.
+var ErrNotText = errors.New("is not UTF-8 or UTF-16 text; save it as UTF-8")
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decoder returns r as UTF-8: a byte order mark is dropped, and UTF-16 that has one is converted.
+func Decoder(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+}
+
+// Read returns a file's text in UTF-8 with LF line ends. It refuses a file of over limit bytes.
+func Read(path string, limit int64) (string, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s does not exist; check the path", path)
+	} else if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	limited := &io.LimitedReader{R: file, N: limit + 1} // a pipe has no size to ask for
+	data, err := io.ReadAll(Decoder(limited))
+	switch {
+	case err != nil:
+		return "", err
+	case limited.N == 0:
+		return "", fmt.Errorf("%s is over the limit of %s; use a smaller file", path, units.Bytes(limit))
+	case !utf8.Valid(data) || strings.ContainsRune(string(data), 0):
+		return "", fmt.Errorf("%s %w", path, ErrNotText)
+	}
+	return lineEnds.Replace(string(data)), nil
+}

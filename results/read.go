@@ -1,0 +1,148 @@
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/decodebench/decodebench/internal/textfile"
+)
+
+// maxLineBytes is far above any record: a header of the largest grid, or the longest sample.
+const maxLineBytes = 16 << 20
+
+// A record is one line, and has one field set. A reader skips a record of a kind that it does not know.
+type record struct {
+	Header  *Header  `json:"header,omitempty"`
+	Launch  *Launch  `json:"launch,omitempty"`
+	Sample  *Sample  `json:"sample,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+	End     *End     `json:"end,omitempty"`
+}
+
+var errNotAResult = errors.New("it is not a decodebench result; give the .jsonl file that sweep saved")
+
+// Open reads the result file at path.
+func Open(path string) (*File, error) {
+	in, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("result file %s does not exist; check the path", path)
+	} else if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	f, err := Read(in)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+// Read reads a result file. A last line that was cut short is left out; any other damage is an error.
+func Read(r io.Reader) (*File, error) {
+	f := &File{}
+	lines := bufio.NewScanner(textfile.Decoder(r))
+	lines.Buffer(nil, maxLineBytes)
+	var damage error
+	for number := 1; lines.Scan(); number++ {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		if damage != nil {
+			return nil, damage
+		}
+		var next record
+		err := json.Unmarshal(line, &next)
+		if f.Header.Format == "" {
+			if err := checkFormat(line); err != nil {
+				return nil, err
+			}
+		}
+		if err == nil {
+			err = f.add(next)
+		}
+		if err != nil {
+			damage = fmt.Errorf("line %d is damaged (%w); restore the file, or delete that line and those after it", number, err)
+			if f.CutBytes = len(line); json.Valid(line) {
+				return nil, damage
+			}
+		}
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) || err == nil && f.Header.Format == "" {
+		return nil, errNotAResult
+	} else if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// checkFormat reads no more of a header than every version must have.
+func checkFormat(line []byte) error {
+	var first struct {
+		Header struct {
+			Format  string
+			Version int
+		}
+	}
+	switch err := json.Unmarshal(line, &first); {
+	case err != nil || first.Header.Format != formatName || first.Header.Version < 1:
+		return errNotAResult
+	case first.Header.Version > FormatVersion:
+		return fmt.Errorf("it has format version %d, and this decodebench reads up to %d; upgrade decodebench",
+			first.Header.Version, FormatVersion)
+	}
+	return nil
+}
+
+// add takes in a record, unless it refers to something that the file does not have.
+func (f *File) add(r record) error {
+	switch {
+	case r.Header != nil && f.Header.Format != "":
+		return errors.New("a second result starts here")
+	case r.Header != nil:
+		f.Header = *r.Header
+	case r.Launch != nil && r.Launch.ID != len(f.Launches)+1:
+		return fmt.Errorf("launch %d follows launch %d", r.Launch.ID, len(f.Launches))
+	case r.Launch != nil:
+		f.Launches = append(f.Launches, *r.Launch)
+	case r.Sample != nil:
+		if err := f.checkSample(r.Sample); err != nil {
+			return err
+		}
+		f.Samples = append(f.Samples, *r.Sample)
+	case r.Failure != nil && !f.hasCell(r.Failure.Cell):
+		return fmt.Errorf("there is no cell %d", r.Failure.Cell)
+	case r.Failure != nil:
+		f.Failures = append(f.Failures, *r.Failure)
+	case r.End == nil:
+		return nil
+	}
+	f.End = r.End
+	return nil
+}
+
+func (f *File) hasCell(index int) bool { return index >= 0 && index < len(f.Header.Cells) }
+
+func (f *File) checkSample(s *Sample) error {
+	if !f.hasCell(s.Cell) || s.Launch < 1 || s.Launch > len(f.Launches) {
+		return fmt.Errorf("there is no cell %d or no launch %d", s.Cell, s.Launch)
+	}
+	if len(s.Deliveries) == 0 {
+		return errors.New("a sample has no tokens")
+	}
+	for i, d := range s.Deliveries {
+		if err := d.Check(f.Header.Cells[s.Cell].Draft); err != nil {
+			return err
+		}
+		if i > 0 && d.At < s.Deliveries[i-1].At {
+			return errors.New("a sample's deliveries are out of order")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package results
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+// A Summary is the figures that a file's samples come to.
+type Summary struct {
+	FormatVersion int             `json:"format_version"`
+	Stamp         Stamp           `json:"stamp"`
+	Engines       []Engine        `json:"engines"` // each distinct launch setting
+	Config        json.RawMessage `json:"config"`
+	// Ended is why the run stopped, or "interrupted".
+	Ended    string        `json:"ended"`
+	Cells    []CellSummary `json:"cells"`
+	Findings Findings      `json:"findings"`
+}
+
+// Interrupted is the Ended of a run that did not stop by itself.
+const Interrupted = "interrupted"
+
+// A CellSummary is one cell's figures; docs/measuring.md defines them. A nil figure is unknown,
+// and Unknown has the reason under its JSON name.
+type CellSummary struct {
+	Cell
+	Status   Status   `json:"status"`
+	Warnings []string `json:"warnings"`
+	Samples  int      `json:"samples"` // that the figures come from
+	Launches int      `json:"launches"`
+
+	DecodeTPS            *float64  `json:"decode_tps"`
+	DecodeTPSLow         *float64  `json:"decode_tps_low"`
+	DecodeTPSHigh        *float64  `json:"decode_tps_high"`
+	StepMS               *float64  `json:"step_ms"`
+	TokensPerStep        *float64  `json:"tokens_per_step"`
+	AcceptanceRate       *float64  `json:"acceptance_rate"`
+	AcceptanceByPosition []float64 `json:"acceptance_by_position"`
+	Speedup              *float64  `json:"speedup"`
+	SpeedupLow           *float64  `json:"speedup_low"`
+	SpeedupHigh          *float64  `json:"speedup_high"`
+	GapP50MS             *float64  `json:"gap_p50_ms"`
+	GapP99MS             *float64  `json:"gap_p99_ms"`
+	PrefillTPS           *float64  `json:"prefill_tps"`
+	TTFTMS               *float64  `json:"ttft_ms"`
+	EngineDecodeTPS      *float64  `json:"engine_decode_tps"` // by the engine's own clock
+
+	KVBytes          *int64 `json:"kv_bytes"`
+	KVAllocatedBytes *int64 `json:"kv_allocated_bytes"`
+	RecurrentBytes   *int64 `json:"recurrent_bytes"`
+	DraftKVBytes     *int64 `json:"draft_kv_bytes"`
+	PeakRSSBytes     *int64 `json:"peak_rss_bytes"`
+	PeakDeviceBytes  *int64 `json:"peak_device_bytes"`
+	FillerTokens     int    `json:"filler_tokens"`
+
+	Sources map[string]Source `json:"sources"` // of each memory figure
+	Unknown map[string]string `json:"unknown"`
+}
+
+// A Source says where a memory figure comes from.
+type Source string
+
+// The sources.
+const (
+	Measured         Source = "measured"
+	MeasuredOfLaunch Source = "measured for the launch"
+	Reported         Source = "reported"
+	Computed         Source = "computed"
+)
+
+// Summarize derives every figure from the file's samples.
+func (f *File) Summarize() Summary {
+	s := Summary{
+		FormatVersion: f.Header.Version, Stamp: f.Header.Stamp, Config: f.Header.Config, Ended: Interrupted,
+		Engines: []Engine{}, Cells: []CellSummary{},
+	}
+	if f.End != nil {
+		s.Ended = f.End.Reason
+	}
+	for _, l := range f.Launches {
+		if !slices.ContainsFunc(s.Engines, l.Engine.equal) {
+			s.Engines = append(s.Engines, l.Engine)
+		}
+	}
+	cells := f.sortIntoCells()
+	for _, c := range cells {
+		c.measure()
+	}
+	pairWithPlain(cells)
+	for _, c := range cells {
+		c.explainTheRest()
+		s.Cells = append(s.Cells, c.CellSummary)
+	}
+	s.Findings = find(cells)
+	return s
+}
+
+func (e Engine) equal(other Engine) bool {
+	return e.Spec == other.Spec && e.Name == other.Name && e.Version == other.Version && maps.Equal(e.Settings, other.Settings)
+}
+
+func (f *File) sortIntoCells() []*cellData {
+	var cells []*cellData
+	for _, planned := range f.Header.Cells {
+		c := &cellData{file: f, computed: planned.Computed, CellSummary: CellSummary{
+			Cell: planned.Cell, Status: OK, Warnings: []string{}, Sources: map[string]Source{}, Unknown: map[string]string{},
+		}}
+		if c.Params == nil {
+			c.Params = map[string]string{}
+		}
+		cells = append(cells, c)
+	}
+	for i := range f.Samples {
+		s := &f.Samples[i]
+		c := cells[s.Cell]
+		if c.requests = append(c.requests, s); !s.Prime {
+			c.samples = append(c.samples, s)
+		}
+	}
+	for _, failure := range f.Failures {
+		cells[failure.Cell].failures = append(cells[failure.Cell].failures, failure)
+	}
+	return cells
+}

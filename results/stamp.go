@@ -30,15 +30,6 @@ type Host struct {
 	Devices          []Device `json:"devices,omitempty"`
 }
 
-// A Device is a GPU.
-type Device struct {
-	Backend     string `json:"backend"`
-	Name        string `json:"name"`
-	Driver      string `json:"driver,omitempty"`
-	Cores       int    `json:"cores,omitempty"`
-	MemoryBytes *int64 `json:"memory_bytes"` // nil where it shares the host's
-}
-
 // A Tool is the build of decodebench.
 type Tool struct {
 	Version  string `json:"version"`

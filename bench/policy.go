@@ -1,0 +1,66 @@
+package bench
+
+import (
+	"time"
+
+	"github.com/decodebench/decodebench/configs"
+	"github.com/decodebench/decodebench/results"
+)
+
+const (
+	// autoBudget keeps the default sweep under a minute.
+	autoBudget = 50 * time.Second
+	// A launch takes few samples, since those of one launch are not independent evidence.
+	mostSamplesPerLaunch = 4
+	// An interval is tight once it rests on enough launches and reaches no further than tightWithin.
+	enoughLaunches = 3
+	tightWithin    = 0.03
+)
+
+// A policy decides how much to sample. It is a pure function of the configuration.
+type policy configs.Config
+
+// samplesPerLaunch spreads a fixed number of runs over enough launches, two or more in each.
+func (p policy) samplesPerLaunch() int {
+	if p.Runs == 0 {
+		return mostSamplesPerLaunch
+	}
+	return min(mostSamplesPerLaunch, ceilDivide(p.Runs, min(enoughLaunches, max(1, p.Runs/2))))
+}
+
+// wanted returns how many samples the next launch should take of a cell that has some already.
+func (p policy) wanted(taken int) int {
+	if p.Runs == 0 {
+		return p.samplesPerLaunch()
+	}
+	return max(0, min(p.samplesPerLaunch(), p.Runs-taken))
+}
+
+// budget returns the time to stop at, or 0 for none.
+func (p policy) budget() time.Duration {
+	if p.Budget == 0 && p.Runs == 0 {
+		return autoBudget
+	}
+	return p.Budget
+}
+
+// expectedTotal returns how long the sweep takes if no interval becomes tight.
+func (p policy) expectedTotal(round time.Duration) time.Duration {
+	total := round * max(1, p.budget()/max(1, round))
+	if p.Runs > 0 {
+		total = round * time.Duration(ceilDivide(p.Runs, p.samplesPerLaunch()))
+	}
+	if p.Budget > 0 {
+		return min(total, p.Budget)
+	}
+	return total
+}
+
+func isTight(cell results.CellSummary, rounds int) bool {
+	if cell.DecodeTPS == nil { // more launches cannot narrow what is not there
+		return rounds >= enoughLaunches
+	}
+	return cell.Launches >= enoughLaunches && cell.DecodeTPSHigh != nil && *cell.DecodeTPSHigh <= *cell.DecodeTPS*(1+tightWithin)
+}
+
+func ceilDivide(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,190 @@
+# A task is a request with a subject in place of %s. Every pairing is used.
+code:
+  requests:
+    - Write a Go function that %s.
+    - Add a method that %s, with comments.
+    - Continue the code with a function that %s.
+    - Implement a helper that %s. Reply with Go code only.
+    - Write a function that %s, and a test for it.
+    - Write Go code that %s and returns an error when the input is invalid.
+    - In the style of this package, write a function that %s.
+    - Add a type with a method that %s.
+    - Write the next function in Go. It %s.
+    - Show the code for a function that %s, with its doc comment.
+    - Write a table-driven test for a function that %s.
+    - Write a benchmark for a function that %s.
+    - Implement a function that %s without allocating.
+    - Write a function that %s and is safe for concurrent use.
+    - Add a generic function that %s.
+    - Write a function that %s and stops when its context is cancelled.
+    - Write a small Go program that %s.
+    - Define an interface for something that %s, then implement it.
+    - Write two versions of a function that %s, one simple and one fast.
+    - Complete this package with a function that %s.
+  subjects:
+    - parses a list of durations
+    - merges two sorted slices
+    - counts the words in a file
+    - finds the median of some samples
+    - retries a failed request
+    - checks a file's header
+    - writes a table as CSV
+    - keeps the most recent entries in a cache
+    - splits a string at unquoted commas
+    - walks a directory tree
+    - limits the rate of calls
+    - encodes a record in binary
+    - compares two version numbers
+    - removes duplicates from a list
+    - reads settings from the environment
+    - computes a moving average
+    - wraps text to a given width
+    - copies a file atomically
+    - sorts jobs by their dependencies
+    - formats a size in bytes
+    - searches a tree for a key
+    - runs tasks on a pool of workers
+    - validates a network address
+    - multiplies two matrices
+prose:
+  requests:
+    - Continue the text, turning to %s.
+    - Write a few more paragraphs in the same style, about %s.
+    - Explain %s to a reader who is new to the subject.
+    - Tell a story that involves %s.
+    - Write an essay on %s.
+    - Describe %s in plain words.
+    - Write a letter to a friend about %s.
+    - Relate the passage above to %s.
+    - Write the opening of a chapter on %s.
+    - Say what people get wrong about %s.
+    - Write a conversation between two neighbours about %s.
+    - Give a beginner some advice on %s.
+    - Write a diary entry about %s.
+    - Argue that we should pay more attention to %s.
+    - Write a short talk for children on %s.
+    - Describe a memory of %s.
+    - Write a newspaper column about %s.
+    - Explain what can be learned from %s.
+    - Write the next piece in this collection, on %s.
+    - Tell what happened next, bringing in %s.
+  subjects:
+    - the first day of winter
+    - keeping bees
+    - a long train journey
+    - learning to swim
+    - the repair of an old house
+    - a village market
+    - sailing at night
+    - growing tomatoes
+    - a family quarrel
+    - the work of a lighthouse
+    - moving to a new city
+    - a public library
+    - walking in the mountains
+    - cooking for strangers
+    - the life of a river
+    - an unexpected visitor
+    - saving money
+    - playing in an orchestra
+    - a summer storm
+    - learning a language
+    - the migration of birds
+    - a lost letter
+    - making furniture
+    - an evening party
+tools:
+  requests:
+    - Use the tools to find %s. Reply with a tool call in JSON.
+    - Continue the session with a tool call that looks for %s.
+    - Call a tool to look into %s, then report the result.
+    - Search the project for %s.
+    - Read %s and explain it. Start with a tool call.
+    - Find %s and add a note above it, using the tools.
+    - Run the tests that cover %s.
+    - Use git_log to see who last changed %s.
+    - List the files near %s.
+    - Something is wrong with %s. Investigate with the tools.
+    - Make the next tool call. The user now asks about %s.
+    - Review %s. Call one tool at a time.
+    - Check with the tools whether %s has a test.
+    - Open %s with read_file.
+    - Use edit_file to improve the comment on %s.
+    - Find the callers of %s with a tool call.
+    - Plan a change to %s, and make your first tool call.
+    - The user reports a crash in %s. Call the tools to find the cause.
+    - Use the tools to see whether %s is safe for concurrent use.
+    - Reply with the tool calls needed to inspect %s.
+  subjects:
+    - the code that reads the file header
+    - the sampler
+    - the attention cache
+    - the worker pool
+    - the configuration loader
+    - the tokenizer
+    - the progress bar
+    - the code that starts a process
+    - the memory estimate
+    - the result writer
+    - the scheduler
+    - the matrix product
+    - the confidence interval
+    - the prompt builder
+    - the CSV output
+    - the signal handler
+    - the code that restores a checkpoint
+    - the range parser
+    - the chat template
+    - the draft loop
+    - the host stamp
+    - the protocol reader
+    - the model cache
+    - the time budget
+# These follow a user's own text, so they assume nothing about it.
+own:
+  requests:
+    - Continue the text above, with attention to %s.
+    - Explain %s in the text above.
+    - Summarize %s in the text above.
+    - Rewrite the last part of the text above, improving %s.
+    - Review the text above, concentrating on %s.
+    - Write more in the same style, building on %s.
+    - List some questions about %s in the text above.
+    - Describe %s in the text above for a beginner.
+    - Describe %s in the text above for an expert.
+    - Suggest changes to %s in the text above.
+    - Quote and discuss %s in the text above.
+    - Write an introduction to the text above that covers %s.
+    - Write a conclusion to the text above that covers %s.
+    - Give examples of %s from the text above.
+    - Write notes on %s in the text above.
+    - Write a new section that develops %s.
+    - Say what you would keep of %s in the text above, and why.
+    - Outline the text above, starting from %s.
+    - Write a message to the author about %s.
+    - Compare the start and the end of the text above in terms of %s.
+  subjects:
+    - the main idea
+    - the structure
+    - the names
+    - the details
+    - the opening
+    - the latest part
+    - the assumptions
+    - the hardest part
+    - the simplest part
+    - the style
+    - the purpose
+    - the weak points
+    - the strong points
+    - the examples
+    - the order of topics
+    - the repetition
+    - the gaps
+    - the terms used
+    - the possible mistakes
+    - the next steps
+    - the numbers
+    - the key decisions
+    - the open problems
+    - the special cases

@@ -67,10 +67,10 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 	if p.Clock == nil {
 		p.Clock = time.Now
 	}
-	if err := p.fitContexts(); err != nil {
+	if err := p.Config.Check(); err != nil {
 		return nil, err
 	}
-	if err := p.Config.CheckGrid(); err != nil {
+	if err := p.fitContexts(); err != nil {
 		return nil, err
 	}
 	for _, e := range p.Engines {
@@ -85,7 +85,7 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 		}
 	}
 	if len(p.cells) == 0 {
-		return nil, errors.New("the grid has no cells; give every axis a value")
+		return nil, errors.New("the sweep has no engine or no workload; give one of each")
 	}
 	if len(p.refused) == len(p.cells) {
 		return nil, p.refused[0]
@@ -101,7 +101,7 @@ func (p *Plan) headroom() int { return p.Config.Tokens + slices.Max(p.Config.Dra
 
 func (p *Plan) fitContexts() error {
 	c := &p.Config
-	if len(c.Contexts) == 0 || len(c.Drafts) == 0 || p.Model.Context == 0 {
+	if p.Model.Context == 0 {
 		return nil
 	}
 	longest := p.Model.Context - p.headroom()

@@ -20,20 +20,24 @@ const (
 // A policy decides how much to sample. It is a pure function of the configuration.
 type policy configs.Config
 
-// samplesPerLaunch spreads a fixed number of runs over enough launches, two or more in each.
-func (p policy) samplesPerLaunch() int {
-	if p.Runs == 0 {
-		return mostSamplesPerLaunch
-	}
-	return min(mostSamplesPerLaunch, ceilDivide(p.Runs, min(enoughLaunches, max(1, p.Runs/2))))
+// launches returns how many a fixed number of runs is spread over: enough for an interval.
+func (p policy) launches() int {
+	return max(min(p.Runs, enoughLaunches), ceilDivide(p.Runs, mostSamplesPerLaunch))
 }
+
+// samplesPerLaunch returns the most that a launch takes of a cell.
+func (p policy) samplesPerLaunch() int { return p.wanted(0) }
 
 // wanted returns how many samples the next launch should take of a cell that has some already.
 func (p policy) wanted(taken int) int {
 	if p.Runs == 0 {
-		return p.samplesPerLaunch()
+		return mostSamplesPerLaunch
 	}
-	return max(0, min(p.samplesPerLaunch(), p.Runs-taken))
+	if taken >= p.Runs {
+		return 0
+	}
+	launch := taken*p.launches()/p.Runs + 1
+	return ceilDivide(launch*p.Runs, p.launches()) - taken
 }
 
 // budget returns the time to stop at, or 0 for none.
@@ -48,7 +52,7 @@ func (p policy) budget() time.Duration {
 func (p policy) expectedTotal(round time.Duration) time.Duration {
 	total := round * max(1, p.budget()/max(1, round))
 	if p.Runs > 0 {
-		total = round * time.Duration(ceilDivide(p.Runs, p.samplesPerLaunch()))
+		total = round * time.Duration(p.launches())
 	}
 	if p.Budget > 0 {
 		return min(total, p.Budget)

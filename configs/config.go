@@ -4,6 +4,7 @@
 package configs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,8 +60,23 @@ func (c *Config) Set(name string, values ...string) error {
 	return keys[i].set(c, values)
 }
 
-// CheckGrid returns an error if the axes make more than MaxCells cells.
-func (c *Config) CheckGrid() error {
+// Check returns an error if the axes make no cells or more than MaxCells, or if a Config that was
+// not filled by Set has a value that Set would refuse.
+func (c *Config) Check() error {
+	if err := c.checkGrid(); err != nil {
+		return err
+	}
+	within := func(least, most int, values ...int) bool {
+		return least <= slices.Min(values) && slices.Max(values) <= most
+	}
+	if !slices.IsSorted(c.Contexts) || !within(minContext, maxContext, c.Contexts...) || !within(0, maxDraft, c.Drafts...) ||
+		!within(0, maxThreads, c.Threads...) || !within(2, maxTokens, c.Tokens) || !within(0, maxRuns, c.Runs) || c.Budget < 0 {
+		return errors.New("a setting is out of range; give values through Set")
+	}
+	return nil
+}
+
+func (c *Config) checkGrid() error {
 	depths := 0
 	for _, draft := range c.Drafts {
 		if draft == 0 {
@@ -72,6 +88,9 @@ func (c *Config) CheckGrid() error {
 	cells := 1.0
 	for _, axis := range []int{depths, len(c.Engines), len(c.Contexts), len(c.Backends), len(c.Workloads), len(c.KVTypes), len(c.Threads)} {
 		cells *= float64(axis)
+	}
+	if cells == 0 {
+		return errors.New("the grid has no cells; give every axis a value")
 	}
 	if cells > MaxCells {
 		return fmt.Errorf("the grid has %.0f cells, over the limit of %d; shorten an axis, or run several sweeps", cells, MaxCells)

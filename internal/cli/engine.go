@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/decodebench/decodebench/engine/native"
+	"github.com/decodebench/decodebench/internal/launch"
+	"github.com/decodebench/decodebench/internal/protocol"
+	"github.com/decodebench/decodebench/internal/version"
+)
+
+func engineCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   launch.Subcommand,
+		Short: "Serve the built-in engine over the stdio protocol",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			signal.Reset() // there is nothing to save, and a read of stdin cannot be interrupted
+			server := protocol.Server{Name: native.Name, Version: version.Current().String(), Launcher: native.Launcher{}}
+			return server.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	}
+}

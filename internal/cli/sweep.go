@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/decodebench/decodebench/bench"
+	"github.com/decodebench/decodebench/configs"
+	"github.com/decodebench/decodebench/internal/prepare"
+	"github.com/decodebench/decodebench/internal/progress"
+	"github.com/decodebench/decodebench/internal/report"
+	"github.com/decodebench/decodebench/results"
+)
+
+func sweepCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sweep",
+		Short: "Measure decode speed, draft acceptance and KV footprint over a grid of settings",
+		Example: `  decodebench sweep
+  decodebench sweep --model model.gguf --context 512..32k --draft 0,2 --kv-type f16,q8_0
+  decodebench sweep --config long-context --dry-run`,
+	}
+	flags := addSettings(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		config, resumed, err := sweepConfig(flags, args)
+		if err != nil {
+			return err
+		}
+		sweep, err := prepare.Resolve(cmd.Context(), config, notifier(cmd))
+		if err != nil {
+			return err
+		}
+		if config.DryRun {
+			return report.Estimate(cmd.OutOrStdout(), config.Format, sweep.Estimate())
+		}
+		return runSweep(cmd, sweep, resumed)
+	}
+	return cmd
+}
+
+// sweepConfig returns the configuration, and the path of the run to resume if there is one.
+func sweepConfig(flags *settings, args []string) (config configs.Config, resumed string, err error) {
+	if config, err = flags.over(configs.Default()); err != nil {
+		return config, "", err
+	}
+	if config.Resume == configs.Auto && len(args) > 0 { // a flag whose value is optional takes it only after =
+		config.Resume, args = args[0], args[1:]
+	}
+	if len(args) > 0 {
+		return config, "", fmt.Errorf("sweep takes flags only, not %q; write a list with commas and no spaces, and see sweep --help", args[0])
+	}
+	if config.Resume == "" {
+		return config, "", nil
+	}
+	if resumed, config, err = prepare.Saved(config); err != nil {
+		return config, "", err
+	}
+	config, err = flags.over(config)
+	return config, resumed, err
+}
+
+func runSweep(cmd *cobra.Command, sweep prepare.Sweep, path string) (err error) {
+	var log *results.Log
+	if path == "" {
+		log, path, err = sweep.Create(cmd.Context())
+	} else {
+		log, err = sweep.Reopen(cmd.Context(), path)
+	}
+	if err != nil {
+		return err
+	}
+	tell(cmd, fmt.Sprintf("Measuring %d cells into %s", len(sweep.Cells()), path))
+	display := progress.New(cmd.ErrOrStderr())
+	err = sweep.Run(cmd.Context(), log, func(p bench.Progress) {
+		display.Show(fmt.Sprintf("round %d: %s", p.Round, p.Activity), p.Elapsed, p.Left)
+	})
+	display.Close()
+	if closeErr := log.Close(); err == nil {
+		err = closeErr
+	}
+
+	summary := log.File.Summarize()
+	if err == nil && !slices.ContainsFunc(summary.Cells, func(c results.CellSummary) bool { return c.Status == results.OK }) {
+		reasons := summary.Cells[0].Warnings
+		err = errors.New("no cell was measured. " + reasons[len(reasons)-1])
+	}
+	return errors.Join(err, printSweeps(cmd, sweep.Config.Format, summary))
+}

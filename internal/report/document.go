@@ -1,0 +1,124 @@
+// Package report prints results as a table, Markdown, JSON or CSV.
+package report
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// The formats.
+const (
+	Table    = "table"
+	Markdown = "md"
+	JSON     = "json"
+	CSV      = "csv"
+)
+
+// A document is a page for people, in plain text or in Markdown. Everything that is added to it
+// stays text: it cannot move a terminal's cursor, or become a link or a tag.
+type document struct {
+	strings.Builder
+	markdown bool
+}
+
+var markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>|&~#$@!]|\\b_|_\\b|://|www\\.")
+
+// Printable replaces the characters that a terminal would act on.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		} else if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func (d *document) escape(text string) string {
+	if text = Printable(text); !d.markdown {
+		return text
+	}
+	return markdownSyntax.ReplaceAllStringFunc(text, func(syntax string) string {
+		if syntax == "www." {
+			return `www\.`
+		}
+		return `\` + syntax
+	})
+}
+
+// startBlock leaves a blank line after what came before.
+func (d *document) startBlock() {
+	if d.Len() > 0 {
+		d.WriteString("\n")
+	}
+}
+
+// list adds lines under a heading, which may be empty. With no lines it adds nothing.
+func (d *document) list(heading string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	d.startBlock()
+	marker := ""
+	switch {
+	case d.markdown && heading != "":
+		fmt.Fprintf(d, "**%s**\n\n", d.escape(heading))
+		fallthrough
+	case d.markdown:
+		marker = "- "
+	case heading != "":
+		fmt.Fprintf(d, "%s\n", d.escape(heading))
+		marker = "  "
+	}
+	for _, line := range lines {
+		fmt.Fprintf(d, "%s%s\n", marker, d.escape(line))
+	}
+}
+
+// A column is a heading and a value for each row.
+type column struct {
+	heading string
+	left    bool // aligned as text rather than as a number
+	values  []string
+}
+
+func (d *document) table(columns []column) {
+	d.startBlock()
+	rows := make([][]string, 1+len(columns[0].values))
+	var rule []string
+	for _, c := range columns {
+		texts, width := append([]string{c.heading}, c.values...), 3
+		for i := range texts {
+			texts[i] = d.escape(texts[i])
+			width = max(width, runewidth.StringWidth(texts[i]))
+		}
+		pad, edge := runewidth.FillLeft, ":"
+		if c.left {
+			pad, edge = runewidth.FillRight, "-"
+		}
+		for i, text := range texts {
+			rows[i] = append(rows[i], pad(text, width))
+		}
+		rule = append(rule, strings.Repeat("-", width-1)+edge)
+	}
+	for i, row := range rows {
+		if !d.markdown {
+			fmt.Fprintf(d, "%s\n", strings.TrimRight(strings.Join(row, "  "), " "))
+			continue
+		}
+		if fmt.Fprintf(d, "| %s |\n", strings.Join(row, " | ")); i == 0 {
+			fmt.Fprintf(d, "| %s |\n", strings.Join(rule, " | "))
+		}
+	}
+}
+
+func (d *document) writeTo(w io.Writer) error {
+	_, err := io.WriteString(w, d.String())
+	return err
+}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/decodebench/decodebench/internal/units"
+	"github.com/decodebench/decodebench/results"
+)
+
+const (
+	// smallModel is the number of parameters under which a model's weights stay in the CPU's caches.
+	smallModel = 50e6
+	realModel  = "decodebench sweep --model hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q8_0 --context 512..8k"
+)
+
+// remarks are about the run as a whole.
+func remarks(s results.Summary) []string {
+	notes := []string{}
+	if s.Ended == results.Interrupted {
+		notes = append(notes, "This run is not finished; go on with it by: decodebench sweep --resume FILE")
+	}
+	model := s.Stamp.Model
+	if model.Parameters == 0 || model.Parameters >= smallModel {
+		return notes
+	}
+	notes = append(notes, fmt.Sprintf("%s is a small model (%s parameters): it shows how speed changes, not how fast a real model runs.",
+		model.Name, parameters(model.Parameters)))
+	if slices.ContainsFunc(s.Findings.BestDraft, func(b results.BestDraft) bool { return b.Verdict == results.PlainWins }) {
+		notes = append(notes, "Speculation loses on so small a model: a draft costs much of a step, and checking it saves no reading of weights.")
+	}
+	return append(notes, "Measure a real one with: "+realModel)
+}
+
+func (d *document) findings(s results.Summary, g grid) {
+	var best, kept, kv []string
+	for _, b := range s.Findings.BestDraft {
+		plain := s.Cells[b.Plain]
+		best = append(best, g.label(plain.Cell, units.Tokens(plain.Context))+": "+verdict(s, g, b))
+	}
+	for _, k := range s.Findings.SpeedKept {
+		shortest, longest := s.Cells[k.Shortest], s.Cells[k.Longest]
+		kept = append(kept, fmt.Sprintf("%s: %s of the speed at %s is left at %s", g.label(longest.Cell, "draft "+g.depth(longest.Cell)),
+			withBounds(k.Share, k.Low, k.High, percent), units.Tokens(shortest.Context), units.Tokens(longest.Context)))
+	}
+	for _, k := range s.Findings.KVPerToken {
+		cell := s.Cells[k.Cell]
+		line := fmt.Sprintf("%s: %s bytes per token, %s at %s", cell.KVType, humanize.CommafWithDigits(k.Bytes, 1), size(cell.KVBytes), units.Tokens(cell.Context))
+		if slices.ContainsFunc(g.cells, func(c results.Cell) bool { return c.Engine != cell.Engine }) {
+			line = cell.Engine + ", " + line
+		}
+		kv = append(kv, line)
+	}
+	d.list("Best draft depth", best)
+	d.list("Speed at long context", kept)
+	d.list("KV cache", kv)
+}
+
+func verdict(s results.Summary, g grid, b results.BestDraft) string {
+	fastest := s.Cells[b.Fastest]
+	speed := fmt.Sprintf("draft %s at %s", g.depth(fastest.Cell), withBounds(*fastest.Speedup, fastest.SpeedupLow, fastest.SpeedupHigh, ratio))
+	switch {
+	case b.Verdict == results.PlainWins:
+		return "plain decoding wins; next is " + speed
+	case b.Verdict == results.Undecided:
+		return "the data cannot tell; the best against plain decoding is " + speed
+	case len(b.Ties) == 0:
+		return speed
+	}
+	var ties []string
+	for _, cell := range b.Ties {
+		ties = append(ties, g.depth(s.Cells[cell].Cell))
+	}
+	return speed + "; too close to tell from draft " + strings.Join(ties, " or ")
+}

@@ -36,7 +36,7 @@ var keys = []Key{
 		Help: "engine `SPEC`: native or stdio:COMMAND; repeat to compare (default native)",
 		set:  func(c *Config, v []string) error { c.Engines = unique(v); return nil }},
 	{Name: "model", Example: "model.gguf",
-		Help: "`MODEL`: embedded, a GGUF path or synth:SHAPE[:QUANT] (default embedded)",
+		Help: "`MODEL`: embedded, a GGUF path, hf:OWNER/REPO[:QUANT] or synth:SHAPE[:QUANT] (default embedded)",
 		set:  func(c *Config, v []string) error { c.Model = v[0]; return nil }},
 	{Name: "context", Example: "512,2k,8k", List: true,
 		Help: "prompt `TOKENS`: 512,2k; 512..32k doubles; 1k..8k+1k steps (default 512..16k)",

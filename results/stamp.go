@@ -42,6 +42,7 @@ type Tool struct {
 type Model struct {
 	Name          string `json:"name"`
 	SHA256        string `json:"sha256"`
+	Revision      string `json:"revision,omitempty"` // the hub's commit, for a model that came from there
 	Architecture  string `json:"architecture"`
 	WeightType    string `json:"weight_type"`
 	Parameters    int64  `json:"parameters"`

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/decodebench/decodebench/configs"
@@ -10,10 +12,10 @@ import (
 
 func modelCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "model", Short: "Look into models", Args: cobra.NoArgs,
+		Use: "model", Short: "Look into and download models", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(modelInfoCommand())
+	cmd.AddCommand(modelInfoCommand(), modelPullCommand())
 	return cmd
 }
 
@@ -33,11 +35,27 @@ func modelInfoCommand() *cobra.Command {
 		if len(args) > 0 {
 			config.Model = args[0]
 		}
-		model, err := models.Resolve(cmd.Context(), config.Model, notifier(cmd))
+		model, err := models.Resolve(cmd.Context(), config.Model, reporter(cmd))
 		if err != nil {
 			return err
 		}
 		return report.Model(cmd.OutOrStdout(), config.Format, model)
 	}
 	return cmd
+}
+
+func modelPullCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "pull MODEL",
+		Short:   "Download or write a model, unless it is in the cache, and print its path",
+		Example: "  decodebench model pull hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q4_K_M",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := models.Resolve(cmd.Context(), args[0], reporter(cmd))
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), model.Paths[0])
+			}
+			return err
+		},
+	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/decodebench/decodebench/internal/report"
+	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/internal/version"
 )
 
@@ -48,7 +48,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 }
 
-// tell writes one line to stderr.
-func tell(cmd *cobra.Command, line string) { cmd.PrintErrln(report.Printable(line)) }
+func reporter(cmd *cobra.Command) progress.Reporter { return progress.Reporter{Out: cmd.ErrOrStderr()} }
 
-func notifier(cmd *cobra.Command) func(string) { return func(line string) { tell(cmd, line) } }
+// tell writes one line to stderr.
+func tell(cmd *cobra.Command, line string) { reporter(cmd).Tell(line) }

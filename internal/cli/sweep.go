@@ -10,7 +10,6 @@ import (
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/prepare"
-	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/internal/report"
 	"github.com/decodebench/decodebench/results"
 )
@@ -29,7 +28,7 @@ func sweepCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		sweep, err := prepare.Resolve(cmd.Context(), config, notifier(cmd))
+		sweep, err := prepare.Resolve(cmd.Context(), config, reporter(cmd))
 		if err != nil {
 			return err
 		}
@@ -73,7 +72,7 @@ func runSweep(cmd *cobra.Command, sweep prepare.Sweep, path string) (err error) 
 		return err
 	}
 	tell(cmd, fmt.Sprintf("Measuring %d cells into %s", len(sweep.Cells()), path))
-	display := progress.New(cmd.ErrOrStderr())
+	display := reporter(cmd).Begin()
 	err = sweep.Run(cmd.Context(), log, func(p bench.Progress) {
 		display.Show(fmt.Sprintf("round %d: %s", p.Round, p.Activity), p.Elapsed, p.Left)
 	})

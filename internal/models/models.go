@@ -13,6 +13,7 @@ import (
 
 	"github.com/decodebench/decodebench/internal/gguf"
 	"github.com/decodebench/decodebench/internal/host"
+	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/internal/shape"
 	"github.com/decodebench/decodebench/internal/synth"
 )
@@ -27,10 +28,11 @@ type Model struct {
 	Parameters    int64
 	WeightType    gguf.Type // the type that holds the most weights
 	RandomWeights bool
+	Revision      string // the hub's commit, for a model that came from there
 }
 
 // Resolve finds or makes the model that spec names. It tells notify of work that takes a while.
-func Resolve(ctx context.Context, spec string, notify func(string)) (Model, error) {
+func Resolve(ctx context.Context, spec string, notify progress.Reporter) (Model, error) {
 	var path string
 	var err error
 	name := spec
@@ -41,7 +43,7 @@ func Resolve(ctx context.Context, spec string, notify func(string)) (Model, erro
 	case strings.HasPrefix(spec, synthPrefix):
 		name, path, err = synthPath(ctx, spec, notify)
 	case strings.HasPrefix(spec, "hf:"):
-		err = errors.New("this version does not download models; download the GGUF file and give its path")
+		return pull(ctx, spec, notify)
 	default:
 		name = filepath.Base(spec)
 		path, err = filepath.Abs(host.ExpandHome(spec))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/decodebench/decodebench/internal/gguf"
 	"github.com/decodebench/decodebench/internal/host"
+	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/internal/synth"
 	"github.com/decodebench/decodebench/internal/units"
 )
@@ -24,7 +25,7 @@ const (
 )
 
 // synthPath writes synth:SHAPE[:QUANT] to the cache, unless it is there.
-func synthPath(ctx context.Context, spec string, notify func(string)) (name, path string, err error) {
+func synthPath(ctx context.Context, spec string, notify progress.Reporter) (name, path string, err error) {
 	shapeName, quant, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(spec, synthPrefix)), ":")
 	quant = cmp.Or(quant, defaultQuant)
 	model, ok := synth.Shapes[shapeName]
@@ -45,7 +46,7 @@ func synthPath(ctx context.Context, spec string, notify func(string)) (name, pat
 	if err != nil {
 		return "", "", err
 	}
-	notify(fmt.Sprintf("Writing %s (%s) to %s", name, units.Bytes(model.Bytes(quant)), host.HideHome(filepath.Dir(path))))
+	notify.Tell(fmt.Sprintf("Writing %s (%s) to %s", name, units.Bytes(model.Bytes(quant)), host.HideHome(filepath.Dir(path))))
 	return name, path, store(path, func(w io.Writer) error { return model.Write(interruptible{ctx, w}, quant, tokenizer) })
 }
 

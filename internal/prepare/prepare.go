@@ -13,6 +13,7 @@ import (
 	"github.com/decodebench/decodebench/internal/host"
 	"github.com/decodebench/decodebench/internal/launch"
 	"github.com/decodebench/decodebench/internal/models"
+	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/internal/units"
 	"github.com/decodebench/decodebench/results"
 	"github.com/decodebench/decodebench/workloads"
@@ -26,7 +27,7 @@ type Sweep struct {
 
 // Resolve finds everything that config names, cheapest first, and plans the sweep. It tells
 // notify of what it decides for the user.
-func Resolve(ctx context.Context, config configs.Config, notify func(string)) (Sweep, error) {
+func Resolve(ctx context.Context, config configs.Config, notify progress.Reporter) (Sweep, error) {
 	sweep := bench.Sweep{Config: config}
 	err := config.Check()
 	if err == nil {
@@ -52,10 +53,10 @@ func Resolve(ctx context.Context, config configs.Config, notify func(string)) (S
 		return Sweep{}, err
 	}
 	if model.MTPLayers == 0 && slices.Contains(config.Drafters, configs.Auto) && slices.Max(config.Drafts) > 0 {
-		notify(model.Name + " has no MTP block, so drafts come from prompt lookup (--drafter ngram).")
+		notify.Tell(model.Name + " has no MTP block, so drafts come from prompt lookup (--drafter ngram).")
 	}
 	if kept := len(plan.Config.Contexts); kept < len(config.Contexts) {
-		notify(fmt.Sprintf("%s holds %d tokens, output included, so contexts from %s up are left out.",
+		notify.Tell(fmt.Sprintf("%s holds %d tokens, output included, so contexts from %s up are left out.",
 			model.Name, model.Context, units.Tokens(config.Contexts[kept])))
 	}
 	return Sweep{plan, model}, nil

@@ -39,7 +39,7 @@ func (s Sweep) header(ctx context.Context) (results.Header, error) {
 		Tool:    results.Tool{Version: build.Version, Commit: build.Commit, Modified: build.Modified, Go: runtime.Version()},
 		Model: results.Model{
 			Name: s.model.Name, Architecture: s.model.Architecture, WeightType: s.model.WeightType.String(),
-			Parameters: s.model.Parameters, RandomWeights: s.model.RandomWeights,
+			Parameters: s.model.Parameters, RandomWeights: s.model.RandomWeights, Revision: s.model.Revision,
 		},
 	}
 	for _, w := range s.Workloads {

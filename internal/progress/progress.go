@@ -11,6 +11,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
+
+	"github.com/decodebench/decodebench/internal/textfile"
 )
 
 const (
@@ -30,12 +32,20 @@ type Display interface {
 	Close()
 }
 
-// New returns the display that suits w.
-func New(w io.Writer) Display {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		return &bar{out: w}
+// A Reporter keeps the user informed while a command works.
+type Reporter struct{ Out io.Writer }
+
+// Tell writes one line.
+func (r Reporter) Tell(line string) {
+	_, _ = fmt.Fprintln(r.Out, textfile.Printable(line)) // progress is not worth failing for
+}
+
+// Begin returns the display that suits the output.
+func (r Reporter) Begin() Display {
+	if file, ok := r.Out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		return &bar{out: file}
 	}
-	return &lines{out: w}
+	return &lines{Reporter: r}
 }
 
 func describe(activity string, left time.Duration) string {
@@ -46,14 +56,14 @@ func describe(activity string, left time.Duration) string {
 }
 
 type lines struct {
-	out  io.Writer
+	Reporter
 	next time.Duration
 }
 
 func (l *lines) Show(activity string, elapsed, left time.Duration) {
 	if elapsed >= l.next {
 		l.next = elapsed + max(lineInterval, elapsed/20)
-		_, _ = fmt.Fprintf(l.out, "[%v] %s\n", elapsed.Round(time.Second), describe(activity, left)) // progress is not worth failing for
+		l.Tell(fmt.Sprintf("[%v] %s", elapsed.Round(time.Second), describe(activity, left)))
 	}
 }
 
@@ -67,7 +77,7 @@ type bar struct {
 }
 
 func (b *bar) Show(activity string, elapsed, left time.Duration) {
-	b.text.Store(" " + describe(activity, left))
+	b.text.Store(" " + textfile.Printable(describe(activity, left)))
 	if b.container == nil {
 		b.container = mpb.New(mpb.WithOutput(b.out), mpb.WithRefreshRate(refreshInterval))
 		b.bar = b.container.AddBar(barSteps, mpb.BarWidth(barWidth),

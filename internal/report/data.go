@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/decodebench/decodebench/internal/textfile"
 )
 
 func writeJSON(w io.Writer, value any) error {
@@ -58,7 +60,7 @@ func csvCell(value reflect.Value) string {
 
 // inert keeps a spreadsheet from reading text as a formula.
 func inert(text string) string {
-	if text = Printable(text); strings.IndexAny(strings.TrimLeft(text, " "), "=+-@") == 0 {
+	if text = textfile.Printable(text); strings.IndexAny(strings.TrimLeft(text, " "), "=+-@") == 0 {
 		return "'" + text
 	}
 	return text

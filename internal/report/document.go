@@ -6,9 +6,10 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/decodebench/decodebench/internal/textfile"
 )
 
 // The formats.
@@ -28,20 +29,8 @@ type document struct {
 
 var markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>|&~#$@!]|\\b_|_\\b|://|www\\.")
 
-// Printable replaces the characters that a terminal would act on.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return ' '
-		} else if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 func (d *document) escape(text string) string {
-	if text = Printable(text); !d.markdown {
+	if text = textfile.Printable(text); !d.markdown {
 		return text
 	}
 	return markdownSyntax.ReplaceAllStringFunc(text, func(syntax string) string {

@@ -44,7 +44,13 @@ func (f filler) write(w io.Writer, t gguf.Tensor) error {
 // distribution returns the mean and standard deviation of a tensor's values. No tensor is
 // constant, since that would hide an engine's mistakes from a comparison with another.
 func distribution(t gguf.Tensor) (mean, spread float32) {
+	// Without this gain, attention over thousands of positions would be an even blur.
+	const queryGain = 3
 	switch {
+	case strings.HasSuffix(t.Name, "attn_q_norm.weight"):
+		return queryGain, 0.1 * queryGain
+	case strings.HasSuffix(t.Name, "attn_q.weight"):
+		return 0, float32(queryGain / math.Sqrt(float64(t.Dims[0])))
 	case strings.HasSuffix(t.Name, "norm.weight"):
 		return 1, 0.1
 	case strings.HasSuffix(t.Name, "ssm_a"): // the log of the decay per unit step

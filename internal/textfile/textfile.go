@@ -1,4 +1,4 @@
-// Package textfile reads text files as people's editors and shells save them.
+// Package textfile reads text files as people's editors and shells save them, and makes text safe to print.
 package textfile
 
 import (

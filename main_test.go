@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/decodebench/decodebench/internal/testkit"
+	"github.com/decodebench/decodebench/results"
+)
+
+// asProgram makes the test binary be decodebench, so that the tests run it as a user does.
+const asProgram = "DECODEBENCH_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+// A user has a home folder, and works in it.
+type user struct {
+	t    *testing.T
+	home string
+	env  []string
+}
+
+func newUser(t *testing.T) *user {
+	home := t.TempDir()
+	return &user{t, home, append(os.Environ(), asProgram+"=1", "HOME="+home, "USERPROFILE="+home, "DECODEBENCH_CACHE="+home)}
+}
+
+func self(t *testing.T) string {
+	path, err := os.Executable()
+	testkit.Must(t, err)
+	return path
+}
+
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+// start runs decodebench. wait returns once it has ended.
+func (u *user) start(args ...string) (process *os.Process, wait func() outcome) {
+	return u.startCommand(exec.Command(self(u.t), args...))
+}
+
+func (u *user) startCommand(cmd *exec.Cmd) (process *os.Process, wait func() outcome) {
+	var stdout, stderr bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = u.home, u.env, &stdout, &stderr
+	testkit.Must(u.t, cmd.Start())
+	u.t.Cleanup(func() { _ = cmd.Process.Kill() })
+	return cmd.Process, func() outcome {
+		_ = cmd.Wait()
+		return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	}
+}
+
+func (u *user) run(args ...string) outcome {
+	_, wait := u.start(args...)
+	return wait()
+}
+
+// ok runs a command that must succeed, and returns its output.
+func (u *user) ok(args ...string) string {
+	u.t.Helper()
+	o := u.run(args...)
+	if o.status != 0 {
+		u.t.Fatalf("decodebench %v: status %d\n%s%s", args, o.status, o.stdout, o.stderr)
+	}
+	return o.stdout
+}
+
+// summary runs a command that must succeed, in JSON.
+func (u *user) summary(args ...string) (s results.Summary) {
+	u.t.Helper()
+	testkit.Must(u.t, json.Unmarshal([]byte(u.ok(append(args, "--format", "json")...)), &s))
+	return s
+}
+
+// smallSweep returns the arguments of a sweep that takes a moment, followed by more.
+func smallSweep(more ...string) []string {
+	return append(strings.Fields("sweep --context 128,256 --draft 0,2 --tokens 24 --runs 3 --threads 1"), more...)
+}
+
+func assertContains(t *testing.T, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
+}

@@ -102,7 +102,7 @@ func hasWarning(cell results.CellSummary, text string) bool {
 
 func TestLoopsAreLeftOutOfDraftCellsOnly(t *testing.T) {
 	_, s := (&world{t: t, looping: func(seed uint32) bool { return seed%2 == 0 }}).sweep("runs", "12")
-	if plain, drafted := s.Cells[0], s.Cells[2]; plain.Samples != 12 || drafted.Samples == 12 || !hasWarning(drafted, "of 12 outputs fell into a loop") {
+	if plain, drafted := s.Cells[0], s.Cells[2]; plain.Samples != 12 || drafted.Looped == 0 || drafted.Samples+drafted.Looped != 12 || !hasWarning(drafted, "loop") {
 		t.Errorf("%d plain and %d drafted samples count, with warnings %q", plain.Samples, drafted.Samples, drafted.Warnings)
 	}
 	_, s = (&world{t: t, looping: func(uint32) bool { return true }}).sweep("runs", "2")

@@ -29,6 +29,7 @@ type CellSummary struct {
 	Warnings []string `json:"warnings"`
 	Samples  int      `json:"samples"` // that the figures come from
 	Launches int      `json:"launches"`
+	Looped   int      `json:"looped_samples"` // left out besides
 
 	DecodeTPS            *float64  `json:"decode_tps"`
 	DecodeTPSLow         *float64  `json:"decode_tps_low"`

@@ -7,6 +7,7 @@ Results are comparable only while their text is the same, so this never overwrit
 
 import itertools
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,8 @@ from tools.transcript import Agent
 SEED = 2  # the embedded model's training transcripts use 1, over other files
 EPISODES = 220
 SOURCE_SUFFIXES = (".go", ".py", ".c")
+# Generated code is repetitive, and a server would read the spelling of a control token as one.
+LEFT_OUT = re.compile(r"\A// Code generated|<\||</?s>|func TestBuiltInWorkloadsAreFrozen")
 
 
 def sources() -> dict[str, str]:
@@ -26,7 +29,7 @@ def sources() -> dict[str, str]:
     # Most prompts use only the start of the text, so the product's Go comes first.
     names.sort(key=lambda name: (not name.endswith(".go"), name.endswith("_test.go")))
     texts = {name: Path(name).read_text(encoding="utf-8") for name in names}
-    return {name: text for name, text in texts.items() if not text.startswith("// Code generated")}
+    return {name: text for name, text in texts.items() if not LEFT_OUT.search(text)}
 
 
 def main(folder: Path) -> None:

@@ -42,9 +42,9 @@ func tokenized(t *testing.T, w *Workload, longest int) *Prompts {
 // Results that name a version are comparable only while its text stays the same.
 func TestBuiltInWorkloadsAreFrozen(t *testing.T) {
 	for name, hash := range map[string]string{
-		"code":  "HASH_code",
-		"prose": "HASH_prose",
-		"tools": "HASH_tools",
+		"code":  "ed4fbe1713b680cd5149a8d60e0436039b64f7910b40e9b810a5f14030cf39f7",
+		"prose": "ac4d0b5723e0e4e4119f8a549ddbc02e4c477939d378b19697f94d8d115ac5cc",
+		"tools": "17ba90a0ef462ac125e04333291cb14aad2b8a2d9ba5621edfa226283997c90e",
 	} {
 		w := mustLoad(t, name)
 		if distinct := len(slices.Compact(slices.Sorted(slices.Values(w.tasks)))); w.SHA256 != hash || distinct != 480 {

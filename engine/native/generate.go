@@ -24,9 +24,10 @@ func (s *session) Generate(ctx context.Context, request engine.Request, deliver 
 	if s.made[0], err = choose.sample(logits, len(prompt)); err != nil {
 		return engine.Result{}, err
 	}
-	firstStepEnd := time.Now()
-	lastStepEnd, made := firstStepEnd, s.made[:1]
+	prefill, made := time.Since(start), s.made[:1]
 	deliver(engine.Delivery{Tokens: 1, IDs: made, Steps: 1})
+	decodeStart := time.Now() // the caller may have paused in deliver
+	lastStepEnd := decodeStart
 
 	for left := request.MaxTokens - 1; left > 0 && !choose.isEnd(made[len(made)-1]); left -= len(made) {
 		if err := ctx.Err(); err != nil {
@@ -44,7 +45,7 @@ func (s *session) Generate(ctx context.Context, request engine.Request, deliver 
 	}
 	return engine.Result{
 		PromptTokens: len(prompt), CachedTokens: cached, Memory: s.memory(len(prompt)),
-		Prefill: firstStepEnd.Sub(start), Decode: lastStepEnd.Sub(firstStepEnd),
+		Prefill: prefill, Decode: lastStepEnd.Sub(decodeStart),
 	}, nil
 }
 

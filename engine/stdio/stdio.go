@@ -95,7 +95,13 @@ func (c *child) call(ctx context.Context, request protocol.Message, deliver func
 func (c *child) Info() engine.Info { return c.info }
 
 func (c *child) Generate(ctx context.Context, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
-	reply, err := c.call(ctx, protocol.Message{Type: protocol.Generate, Request: request}, deliver)
+	paused := slices.Contains(c.abilities, protocol.Pause)
+	reply, err := c.call(ctx, protocol.Message{Type: protocol.Generate, Request: request, Pause: paused}, func(d engine.Delivery) {
+		if deliver(d); paused {
+			_ = c.conn.Send(protocol.Message{Type: protocol.Continue}) // the next Receive sees a failure too
+			paused = false
+		}
+	})
 	return reply.Result, err
 }
 

@@ -31,7 +31,14 @@ const (
 	Generate = "generate"
 	Step     = "step"
 	Error    = "error"
+	// Continue follows the first Step of a Generate that asked for a pause, and has no answer.
+	// Without that pause, a fast engine that fills every core can be many steps on before the
+	// runner is scheduled to see the first, and then seems faster than it is.
+	Continue = "continue"
 )
+
+// Pause is the ability to wait for Continue.
+const Pause = "pause"
 
 // A Message is one line. Which fields it uses depends on its type.
 type Message struct {
@@ -51,6 +58,7 @@ type Message struct {
 	Frame    engine.Frame `json:"frame,omitzero"`
 
 	Request  engine.Request `json:"request,omitzero"`
+	Pause    bool           `json:"pause,omitempty"`
 	IDs      []engine.Token `json:"ids,omitempty"`
 	Drafted  int            `json:"drafted,omitempty"`
 	Accepted int            `json:"accepted,omitempty"`

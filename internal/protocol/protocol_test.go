@@ -16,7 +16,7 @@ func TestTheOpeningExchangeAndErrors(t *testing.T) {
 	requests := `{"type":"hello","protocol":99}` + "\n\nnonsense\n" + `{"type":"generate"}` + "\n" + `{"type":"load","settings":{"model":"m.gguf"}}`
 	var replies bytes.Buffer
 	testkit.Must(t, (&Server{Name: "native", Version: "v1", Launcher: native.Launcher{}}).Serve(t.Context(), strings.NewReader(requests), &replies))
-	const want = `{"type":"hello","protocol":1,"name":"native","version":"v1","abilities":["tokenize","frame"]}
+	const want = `{"type":"hello","protocol":1,"name":"native","version":"v1","abilities":["tokenize","frame","pause"]}
 {"type":"error","message":"\"nonsense\" is not a protocol message"}
 {"type":"error","message":"no model is loaded; send load first"}
 {"type":"error","message":"model file m.gguf does not exist; check the path"}

@@ -50,13 +50,13 @@ func (s *Server) answer(ctx context.Context, request Message) (Message, error) {
 	words, canTokenize := s.loaded.(engine.Tokenizer)
 	switch {
 	case request.Type == Hello:
-		return Message{Protocol: Version, Name: s.Name, Version: s.Version, Abilities: []string{Tokenize, Frame}}, nil
+		return Message{Protocol: Version, Name: s.Name, Version: s.Version, Abilities: []string{Tokenize, Frame, Pause}}, nil
 	case request.Type == Load:
 		return s.load(ctx, request.Settings)
 	case s.loaded == nil:
 		return Message{}, errors.New("no model is loaded; send load first")
 	case request.Type == Generate:
-		return s.generate(ctx, request.Request)
+		return s.generate(ctx, request.Request, request.Pause)
 	case request.Type == Tokenize && canTokenize:
 		ids, err := words.Tokenize(ctx, request.Text)
 		return Message{IDs: ids}, err
@@ -81,11 +81,16 @@ func (s *Server) load(ctx context.Context, settings engine.Settings) (Message, e
 	return Message{Settings: info.Settings, Details: info.Details, Warnings: info.Warnings}, nil
 }
 
-func (s *Server) generate(ctx context.Context, request engine.Request) (Message, error) {
+func (s *Server) generate(ctx context.Context, request engine.Request, pause bool) (Message, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	result, err := s.loaded.Generate(ctx, request, func(d engine.Delivery) {
-		if s.conn.SendStep(d) != nil {
+		err := s.conn.SendStep(d)
+		if err == nil && pause {
+			_, err = s.conn.Receive()
+			pause = false
+		}
+		if err != nil {
 			cancel() // nobody is listening
 		}
 	})

@@ -50,7 +50,7 @@ parity:
 
 profile:
 	go test ./engine/native -run '^$$' -bench Decode -cpuprofile cpu.pprof
-	go tool pprof -top -nodecount 20 cpu.pprof
+	go tool github.com/google/pprof -top -nodecount 20 cpu.pprof
 
 model:
 	$(PYTHON) -m tools.embedded.train internal/models/decodebench-4m.gguf

@@ -100,12 +100,17 @@ func (s suite) accountsForTokens(t *testing.T) {
 }
 
 func (s suite) repeatsWithASeed(t *testing.T) {
-	first, _ := s.generate(t, request(7))
+	hot := func(seed uint32) engine.Request { // so that even a repeated sentence leaves a choice
+		r := request(seed)
+		r.Temperature = 1.6
+		return r
+	}
+	first, _ := s.generate(t, hot(7))
 	if first.IDs == nil {
 		t.Skip("the engine does not give token ids")
 	}
-	other, _ := s.generate(t, request(8))
-	again, _ := s.generate(t, request(7))
+	other, _ := s.generate(t, hot(8))
+	again, _ := s.generate(t, hot(7))
 	if !slices.Equal(first.IDs, again.IDs) || slices.Equal(first.IDs, other.IDs) {
 		t.Errorf("seeds 7, 8 and 7 gave\n%v\n%v\n%v", first.IDs, other.IDs, again.IDs)
 	}

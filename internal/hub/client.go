@@ -110,7 +110,7 @@ func (b *watchedBody) failure(err error) error {
 func (b *watchedBody) Read(p []byte) (int, error) {
 	defer b.watch().Stop()
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.failure(err)
 	}
 	return n, err

@@ -146,7 +146,7 @@ func readInto(ctx context.Context, w io.Writer, path string) error {
 		_, err = io.CopyN(w, in, 16<<20)
 		err = cmp.Or(ctx.Err(), err)
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

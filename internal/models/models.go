@@ -33,9 +33,8 @@ type Model struct {
 
 // Resolve finds or makes the model that spec names. It tells notify of work that takes a while.
 func Resolve(ctx context.Context, spec string, notify progress.Reporter) (Model, error) {
-	var path string
+	var name, path string
 	var err error
-	name := spec
 	switch {
 	case spec == Embedded:
 		name = embeddedName

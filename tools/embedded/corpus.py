@@ -10,9 +10,7 @@ from tools.transcript import Agent
 
 CHARACTERS_PER_KIND = 16_000_000
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html/_sources")  # Debian's python3.11-doc
-AUSTEN_NOVELS = (
-    "emma, mansfieldpark, northangerabbey, persuasion, prideprejudice, sensesensibility"
-)
+AUSTEN_NOVELS = "emma, mansfieldpark, northangerabbey, persuasion, prideprejudice, sensesensibility"
 
 # The model is too small to follow an instruction. These teach it which kind of text is wanted.
 TASKS = {

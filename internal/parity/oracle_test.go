@@ -68,19 +68,20 @@ type candidate struct {
 	Logprob float64
 }
 
-// likeliest returns the five likeliest tokens after each of the last count tokens. An entry is
-// nil where the likeliest is part of a character, for which the server gives no probabilities.
-func (o oracle) likeliest(tokens []engine.Token, count int) [][]candidate {
-	all := make([][]candidate, count)
-	for i := range all {
-		var reply struct {
-			Probabilities []struct {
-				Top []candidate `json:"top_logprobs"`
-			} `json:"completion_probabilities"`
-		}
-		request := map[string]any{"prompt": tokens[:len(tokens)-count+i+1], "n_predict": 1, "n_probs": 5, "temperature": 0, "response_fields": []string{"completion_probabilities"}}
-		if o.post("/completion", request, &reply) == nil && len(reply.Probabilities) > 0 {
-			all[i] = reply.Probabilities[0].Top
+// likeliest returns the five likeliest tokens after each of the last count tokens of each passage.
+// An entry is nil where the likeliest is part of a character, for which the server gives nothing.
+func (o oracle) likeliest(count int, passages ...[]engine.Token) (all [][]candidate) {
+	for _, tokens := range passages {
+		for end := len(tokens) - count + 1; end <= len(tokens); end++ {
+			var reply struct {
+				Probabilities []struct {
+					Top []candidate `json:"top_logprobs"`
+				} `json:"completion_probabilities"`
+			}
+			request := map[string]any{"prompt": tokens[:end], "n_predict": 1, "n_probs": 5, "temperature": 0, "response_fields": []string{"completion_probabilities"}}
+			if all = append(all, nil); o.post("/completion", request, &reply) == nil && len(reply.Probabilities) > 0 {
+				all[len(all)-1] = reply.Probabilities[0].Top
+			}
 		}
 	}
 	return all

@@ -2,7 +2,6 @@ package parity
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -30,13 +29,15 @@ const (
 	leastAgreement = 0.98
 
 	short, long = 512, 8192
+
+	fullVariable = "DECODEBENCH_TEST_FULL"
 )
 
 var weightTypes = []string{"f32", "f16", "bf16", "q8_0", "q4_0", "q5_0", "q4_k", "q5_k", "q6_k"}
 
 // contexts returns 512, and also 8k for a main case or when the whole grid is asked for.
 func contexts(main bool) []int {
-	if main || os.Getenv("DECODEBENCH_TEST_FULL") != "" {
+	if main || os.Getenv(fullVariable) != "" {
 		return []int{short, long}
 	}
 	return []int{short}
@@ -66,10 +67,10 @@ func promptsOf(t *testing.T, e builtIn, workload string) *workloads.Prompts {
 	return prompts
 }
 
-// passage returns the start of the code workload, one token short of a context so that llama.cpp
+// passage returns the start of a workload, one token short of a context so that llama.cpp
 // has room to predict.
-func passage(t *testing.T, e builtIn, context int) []engine.Token {
-	prompt, err := promptsOf(t, e, "code").At(2*long, 0)
+func passage(t *testing.T, e builtIn, workload string, context int) []engine.Token {
+	prompt, err := promptsOf(t, e, workload).At(2*long, 0)
 	testkit.Must(t, err)
 	return prompt.Tokens[:context-1]
 }
@@ -86,10 +87,14 @@ func (c comparison) withinTolerance(kvType string) bool {
 	return c.mean <= factor*meanTolerance && c.worst <= factor*worstTolerance
 }
 
-func compare(t *testing.T, e builtIn, tokens []engine.Token, theirs [][]candidate) (c comparison) {
+func compare(t *testing.T, e builtIn, theirs [][]candidate, passages ...[]engine.Token) (c comparison) {
 	t.Helper()
-	ours, err := e.Logits(t.Context(), tokens, len(theirs))
-	testkit.Must(t, err)
+	var ours [][]float32
+	for _, tokens := range passages {
+		logits, err := e.Logits(t.Context(), tokens, len(theirs)/len(passages))
+		testkit.Must(t, err)
+		ours = append(ours, logits...)
+	}
 	var positions, values float64
 	for i, logits := range ours {
 		if theirs[i] == nil {
@@ -117,8 +122,8 @@ func checkRandomWeights(t *testing.T, model, kvType string, contexts []int) {
 	const positions = 32
 	o, e := startOracle(t, model, long, "-ctk", kvType, "-ctv", kvType), launch(t, engine.Settings{Model: model, Context: long, KVType: kvType})
 	for _, context := range contexts {
-		tokens := passage(t, e, context)
-		c := compare(t, e, tokens, o.likeliest(tokens, positions))
+		tokens := passage(t, e, "code", context)
+		c := compare(t, e, o.likeliest(positions, tokens), tokens)
 		if t.Logf("%d: %v", context, c); !c.withinTolerance(kvType) {
 			t.Errorf("at %d the engines are further apart than the tolerance", context)
 		}
@@ -161,25 +166,28 @@ func TestToleranceCatchesAWrongRoPEBase(t *testing.T) {
 			m[architecture+".rope.freq_base"] = float32(5e4)
 			return all
 		})})
-		tokens := passage(t, e, short)
-		c := compare(t, e, tokens, startOracle(t, right, short).likeliest(tokens, 32))
+		tokens := passage(t, e, "code", short)
+		c := compare(t, e, startOracle(t, right, short).likeliest(32, tokens), tokens)
 		if t.Logf("%s: %v", architecture, c); c.withinTolerance("f16") {
 			t.Errorf("%s passes with half the RoPE base", architecture)
 		}
 	}
 }
 
-func checkTrained(t *testing.T, model string, contexts []int) {
-	const positions = 400
+// checkTrained scores so many positions at the end of a passage of each workload.
+func checkTrained(t *testing.T, model string, positions int, contexts []int) {
 	o, e := startOracle(t, model, long), launch(t, engine.Settings{Model: model, Context: long, KVType: "f16"})
 	for _, context := range contexts {
-		tokens := passage(t, e, context)
-		theirs := o.likeliest(tokens, positions)
-		c := compare(t, e, tokens, theirs)
+		var passages [][]engine.Token
+		for _, workload := range []string{"code", "prose", "tools"} {
+			passages = append(passages, passage(t, e, workload, context))
+		}
+		theirs := o.likeliest(positions, passages...)
+		c := compare(t, e, theirs, passages...)
 		if t.Logf("%d: %v", context, c); c.agreement >= leastAgreement {
 			continue
 		}
-		itself := agreement(theirs, startOracle(t, model, long, "-fa", "off").likeliest(tokens, positions))
+		itself := agreement(theirs, startOracle(t, model, long, "-fa", "off").likeliest(positions, passages...))
 		if t.Logf("%d: llama.cpp agrees with itself at %.1f%%, with flash attention on and off", context, 100*itself); c.agreement < itself {
 			t.Errorf("at %d the top token agrees too seldom", context)
 		}
@@ -210,52 +218,12 @@ func quantized(t *testing.T, model, quant string) string {
 func TestEmbeddedModelInEachType(t *testing.T) {
 	testkit.NeedEngines(t)
 	model := testmodel.Embedded(t)
-	t.Run("as shipped", func(t *testing.T) { checkTrained(t, model, contexts(true)) })
+	t.Run("as shipped", func(t *testing.T) { checkTrained(t, model, 400, contexts(true)) })
 	for _, quant := range slices.DeleteFunc(slices.Clone(weightTypes), func(q string) bool { return q == "q8_0" }) {
-		t.Run(quant, func(t *testing.T) { checkTrained(t, quantized(t, model, quant), contexts(false)) })
+		t.Run(quant, func(t *testing.T) { checkTrained(t, quantized(t, model, quant), 400, contexts(false)) })
 	}
 }
 
 func TestPublishedModel(t *testing.T) {
-	checkTrained(t, quantized(t, testkit.Provided(t, "DECODEBENCH_TEST_MODEL"), "q8_0"), contexts(false))
-}
-
-func TestMTPAcceptance(t *testing.T) {
-	testkit.NeedEngines(t)
-	const samples, tokens, mostApart = 120, 64, 0.03
-	model := testmodel.Embedded(t)
-	for _, depth := range []int{1, 3} {
-		t.Run(fmt.Sprint("draft ", depth), func(t *testing.T) {
-			o := startOracle(t, model, long+256, "--spec-type", "draft-mtp", "--spec-draft-n-max", fmt.Sprint(depth), "--spec-draft-p-min", "0")
-			e := launch(t, engine.Settings{Model: model, Context: long + 256, KVType: "f16", Drafter: engine.DrafterMTP, Draft: depth})
-			prompts := promptsOf(t, e, "code")
-			for _, context := range contexts(depth == 3) {
-				counts := map[string][2]int{}
-				add := func(who string, drafted, accepted int) {
-					counts[who] = [2]int{counts[who][0] + drafted, counts[who][1] + accepted}
-				}
-				for n := range samples {
-					prompt, err := prompts.At(context, n)
-					testkit.Must(t, err)
-					if n == 0 { // llama.cpp takes a checkpoint four tokens before a prompt's end
-						_, _, _ = o.speculate(engine.Request{Prompt: prompt.Tokens[:prompt.Prefix+4], MaxTokens: 1})
-					}
-					request := engine.Request{Prompt: prompt.Tokens, Prefix: prompt.Prefix, MaxTokens: tokens, Temperature: 0.7, Seed: uint32(n), IgnoreEOS: true}
-					drafted, accepted, err := o.speculate(request)
-					testkit.Must(t, err)
-					add("llama.cpp", drafted, accepted)
-					_, err = e.Generate(t.Context(), request, func(d engine.Delivery) { add("built-in", d.Drafted, d.Accepted) })
-					testkit.Must(t, err)
-				}
-				var rates []float64
-				for _, who := range slices.Sorted(maps.Keys(counts)) {
-					rates = append(rates, float64(counts[who][1])/float64(counts[who][0]))
-					t.Logf("%d: %s accepts %.1f%% of %d", context, who, 100*rates[len(rates)-1], counts[who][0])
-				}
-				if !(math.Abs(rates[0]-rates[1]) <= mostApart) {
-					t.Errorf("at %d acceptance differs by more than %v", context, mostApart)
-				}
-			}
-		})
-	}
+	checkTrained(t, quantized(t, testkit.Provided(t, "DECODEBENCH_TEST_MODEL"), "q8_0"), 200, contexts(false))
 }

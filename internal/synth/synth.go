@@ -16,7 +16,7 @@ import (
 // Marker is the header key that is true in every file written here.
 const Marker = "decodebench.random_weights"
 
-// unusedToken is the token type of an entry that no text is ever split into.
+// unusedToken is the token type of an entry that stands for no text.
 const unusedToken = 5
 
 // Quants are the weight types by name. Each is used for every matrix that it divides, except that
@@ -57,12 +57,22 @@ func padded(header gguf.Metadata, size int) gguf.Metadata {
 	maps.DeleteFunc(m, func(key string, _ any) bool { return !strings.HasPrefix(key, "tokenizer.") })
 	tokens := slices.Clone(gguf.Value[[]string](m, "tokenizer.ggml.tokens", nil))
 	types := slices.Clone(gguf.Value[[]int32](m, "tokenizer.ggml.token_type", nil))
+	// A random run of bytes is not UTF-8, which llama-server answers with an error. An unused token
+	// is still read from text, but prints as nothing.
+	for id, spelling := range tokens {
+		if strings.ContainsFunc(spelling, isHighByte) {
+			types[id] = unusedToken
+		}
+	}
 	for id := len(tokens); id < size; id++ {
 		tokens, types = append(tokens, fmt.Sprintf("[PAD%d]", id)), append(types, unusedToken)
 	}
 	m["tokenizer.ggml.tokens"], m["tokenizer.ggml.token_type"] = tokens, types
 	return m
 }
+
+// isHighByte reports whether byte-level BPE spells a byte above 127 with r.
+func isHighByte(r rune) bool { return r >= 0x80 && r <= 0xff || r >= 0x122 }
 
 func (m Model) typedTensors(quant string) []gguf.Tensor {
 	tensors, output := m.Tensors(), "token_embd.weight"

@@ -7,8 +7,6 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 )
 
@@ -22,9 +20,19 @@ const (
 	DrafterNgram = "ngram" // what followed the same tokens earlier in the context
 )
 
+// DrafterModel, followed by a path, names a second, smaller model that drafts.
+const DrafterModel = "model:"
+
+// What an engine reports for a setting or a count that it cannot find out.
+const (
+	Unknown      = "unknown"
+	UnknownCount = -1
+)
+
 // Settings are fixed for the life of an engine.
 type Settings struct {
-	Model   string `json:"model"` // path of a GGUF file
+	// Model is the path of a file, or a server's name for its model. Empty is a server's only one.
+	Model   string `json:"model"`
 	Backend string `json:"backend"`
 	// Context is the number of tokens to allocate: prompt, output and draft window together.
 	Context int    `json:"context"`
@@ -55,8 +63,11 @@ type Engine interface {
 type Info struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Settings are those in effect, which the runner holds against those it asked for.
-	Settings Settings          `json:"settings"`
+	// Settings are those in effect, which the runner holds against those it asked for. Context may
+	// be more than was asked, and is 0 if unknown.
+	Settings Settings `json:"settings"`
+	// Command is a shell line that starts the engine with these settings, if the adapter started it.
+	Command  string            `json:"command,omitempty"`
 	Details  map[string]string `json:"details,omitempty"` // other facts that bear on speed
 	Warnings []string          `json:"warnings,omitempty"`
 }
@@ -64,7 +75,10 @@ type Info struct {
 // A Request asks for one generation.
 type Request struct {
 	Prompt []Token `json:"prompt,omitempty"`
-	Text   string  `json:"text,omitempty"` // the prompt, where Prompt is empty
+	// Text is the prompt, where Prompt is empty. An engine with no [Tokenizer] takes it as a user's
+	// message and puts it in its chat template, with the thinking mode as given.
+	Text     string `json:"text,omitempty"`
+	Thinking bool   `json:"thinking,omitempty"`
 	// Prefix is how many leading tokens of the prompt later requests will share. An engine that
 	// can only go back to a checkpoint takes one there.
 	Prefix    int `json:"prefix,omitempty"`
@@ -72,12 +86,13 @@ type Request struct {
 	// Temperature scales the whole distribution, with no top-k, top-p or penalty. 0 is greedy.
 	Temperature float64 `json:"temperature"`
 	Seed        uint32  `json:"seed"`
-	IgnoreEOS   bool    `json:"ignore_eos"` // never sample a token that ends generation
+	IgnoreEOS   bool    `json:"ignore_eos"` // never end early, if the engine can help it
 }
 
 // A Delivery is tokens that arrived together.
 type Delivery struct {
-	Tokens int     // the engine's count
+	Tokens int     // the engine's count; see also [Result.Recount]
+	Text   string  // what the tokens spell, from an engine that gives no IDs
 	IDs    []Token // nil if unknown; valid only during the callback
 	// Steps is the passes of the target model that made these tokens, or 0 if unknown.
 	Steps    int
@@ -88,12 +103,26 @@ type Delivery struct {
 // A Result is the engine's own account of a generation.
 type Result struct {
 	PromptTokens int `json:"prompt_tokens"` // resident when decoding started
-	CachedTokens int `json:"cached_tokens"` // of those, how many were not computed again
+	CachedTokens int `json:"cached_tokens"` // of those, how many were not computed again, or UnknownCount
+	// Stopped says that the model ended its reply early, and the engine has no way to prevent that.
+	Stopped bool `json:"stopped,omitempty"`
+	// Recount replaces the deliveries' Tokens, one for one, where only the end of the reply told them.
+	Recount []int `json:"-"`
+	// Totals are for an engine that counts steps and drafts by the request, not by the delivery.
+	Totals *Totals `json:"-"`
 	// Prefill ends with the first step, and Decode runs from there to the end of the last.
 	// Both are 0 if the engine does not time itself.
 	Prefill time.Duration `json:"prefill_ns,omitempty"`
 	Decode  time.Duration `json:"decode_ns,omitempty"`
 	Memory  Memory        `json:"memory,omitzero"`
+}
+
+// Totals count the steps of a generation after its first.
+type Totals struct {
+	Steps, Drafted, Accepted int
+	// DraftedAt[i] and AcceptedAt[i] count the steps that drafted, and that accepted, more than i
+	// tokens. They are nil if unknown.
+	DraftedAt, AcceptedAt []int
 }
 
 // Memory is the decode state's size in bytes. A nil figure is unknown.
@@ -102,14 +131,5 @@ type Memory struct {
 	KVAllocated *int64 `json:"kv_allocated_bytes,omitempty"`
 	Recurrent   *int64 `json:"recurrent_bytes,omitempty"` // of one sequence
 	DraftKV     *int64 `json:"draft_kv_bytes,omitempty"`  // the drafter's, for the prompt's tokens
+	Device      *int64 `json:"device_bytes,omitempty"`    // all that the engine holds on GPUs
 }
-
-// Unsupported returns an error that is [errors.ErrUnsupported] and reads as the given reason.
-func Unsupported(format string, args ...any) error {
-	return unsupported(fmt.Sprintf(format, args...))
-}
-
-type unsupported string
-
-func (u unsupported) Error() string { return string(u) }
-func (unsupported) Unwrap() error   { return errors.ErrUnsupported }

@@ -5,7 +5,10 @@ import (
 	"time"
 )
 
-// A Tokenizer is an [Engine] that can turn text into its model's tokens.
+// An engine that learns only once it runs whether it has one of these abilities implements the
+// interface, and returns [errors.ErrUnsupported] if not.
+
+// A Tokenizer is an [Engine] that can turn text into its model's tokens, and takes those as a prompt.
 type Tokenizer interface {
 	// Tokenize adds no BOS, and reads the spelling of a control token as plain text.
 	Tokenize(ctx context.Context, text string) ([]Token, error)

@@ -67,6 +67,7 @@ type Memory struct {
 	KVAllocated *int64 `json:"kv_allocated_bytes,omitempty"`
 	Recurrent   *int64 `json:"recurrent_bytes,omitempty"`
 	DraftKV     *int64 `json:"draft_kv_bytes,omitempty"`
+	Device      *int64 `json:"device_bytes,omitempty"`
 }
 
 // A Launch is one life of an engine process.

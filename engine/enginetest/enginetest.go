@@ -4,7 +4,7 @@ package enginetest
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -17,7 +17,8 @@ const (
 	sentence = "func add(a, b int) int {\n\treturn a + b\n}\n\n"
 )
 
-// Run launches an engine with settings, which need a context of 512 or more, and tests it.
+// Run launches an engine with settings, which need a context of 512 or more, and tests it. For an
+// attached server, they are the settings that the adapter should find.
 func Run(t *testing.T, launcher engine.Launcher, settings engine.Settings) {
 	t.Helper()
 	t.Run("refuses a backend that it lacks", func(t *testing.T) { refusesBackend(t, launcher, settings) })
@@ -61,17 +62,31 @@ func request(seed uint32) engine.Request {
 
 func (s suite) generate(t *testing.T, r engine.Request) (total engine.Delivery, result engine.Result) {
 	t.Helper()
+	deliveries := 0
 	result, err := s.Generate(t.Context(), r, func(d engine.Delivery) {
 		if d.Tokens < 1 || d.IDs != nil && len(d.IDs) != d.Tokens || d.Steps > d.Tokens || d.Accepted > d.Drafted {
 			t.Errorf("delivery %+v contradicts itself", d)
 		}
+		deliveries++
 		total = engine.Delivery{
+			Text:   total.Text + d.Text,
 			Tokens: total.Tokens + d.Tokens, IDs: append(total.IDs, d.IDs...), Steps: total.Steps + d.Steps,
 			Drafted: total.Drafted + d.Drafted, Accepted: total.Accepted + d.Accepted,
 		}
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+	if result.Recount != nil {
+		if total.Tokens = 0; len(result.Recount) != deliveries {
+			t.Errorf("%d deliveries were recounted as %v", deliveries, result.Recount)
+		}
+		for _, count := range result.Recount {
+			total.Tokens += count
+		}
+	}
+	if totals := result.Totals; totals != nil {
+		total.Steps, total.Drafted, total.Accepted = 1+totals.Steps, totals.Drafted, totals.Accepted
 	}
 	return total, result
 }
@@ -85,16 +100,16 @@ func (s suite) describesItself(t *testing.T) {
 
 func (s suite) accountsForTokens(t *testing.T) {
 	total, result := s.generate(t, request(1))
-	if total.Tokens != tokens {
+	if total.Tokens != tokens && (!result.Stopped || total.Tokens > tokens) {
 		t.Errorf("got %d tokens, want %d", total.Tokens, tokens)
 	}
-	if total.Steps > 0 && total.Steps+total.Accepted != total.Tokens {
+	if made := total.Steps + total.Accepted; total.Steps > 0 && (made < total.Tokens || made > total.Tokens+max(0, s.settings.Draft)) {
 		t.Errorf("%d steps that accepted %d drafts made %d tokens", total.Steps, total.Accepted, total.Tokens)
 	}
-	if drafts := s.settings.Draft > 0; drafts != (total.Drafted > 0) {
+	if drafts := s.settings.Draft > 0; s.settings.Draft != engine.UnknownCount && drafts != (total.Drafted > 0) {
 		t.Errorf("%d tokens were drafted at depth %d", total.Drafted, s.settings.Draft)
 	}
-	if result.PromptTokens < 8 || result.CachedTokens < 0 || result.CachedTokens > result.PromptTokens {
+	if result.PromptTokens < 8 || result.CachedTokens < engine.UnknownCount || result.CachedTokens > result.PromptTokens {
 		t.Errorf("the prompt had %d tokens, of which %d were cached", result.PromptTokens, result.CachedTokens)
 	}
 }
@@ -105,20 +120,18 @@ func (s suite) repeatsWithASeed(t *testing.T) {
 		r.Temperature = 1.6
 		return r
 	}
+	s.generate(t, hot(6)) // a prompt from the cache may round differently from a fresh one
 	first, _ := s.generate(t, hot(7))
-	if first.IDs == nil {
-		t.Skip("the engine does not give token ids")
-	}
 	other, _ := s.generate(t, hot(8))
 	again, _ := s.generate(t, hot(7))
-	if !slices.Equal(first.IDs, again.IDs) || slices.Equal(first.IDs, other.IDs) {
-		t.Errorf("seeds 7, 8 and 7 gave\n%v\n%v\n%v", first.IDs, other.IDs, again.IDs)
+	if output := func(d engine.Delivery) string { return fmt.Sprint(d.IDs, d.Text) }; output(first) != output(again) || output(first) == output(other) {
+		t.Errorf("seeds 7, 8 and 7 gave\n%s\n%s\n%s", output(first), output(other), output(again))
 	}
 }
 
 func (s suite) refusesLongPrompt(t *testing.T) {
 	long := request(1)
-	long.Text = strings.Repeat(sentence, s.Info().Settings.Context/4)
+	long.Text = strings.Repeat(sentence, max(s.Info().Settings.Context, s.settings.Context)/4)
 	if _, err := s.Generate(t.Context(), long, func(engine.Delivery) {}); err == nil {
 		t.Error("a prompt beyond the context was answered with success")
 	}
@@ -127,7 +140,7 @@ func (s suite) refusesLongPrompt(t *testing.T) {
 
 func (s suite) worksAfterSuspension(t *testing.T) {
 	process, ok := s.Engine.(engine.Process)
-	if !ok {
+	if !ok || errors.Is(process.Resume(), errors.ErrUnsupported) {
 		t.Skip("the engine is not a process of ours")
 	}
 	if err := errors.Join(process.Suspend(), process.Resume()); err != nil {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/server"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/proc"
 	"github.com/decodebench/decodebench/internal/protocol"
@@ -17,13 +19,11 @@ import (
 // helloTimeout catches a command that is not an engine. Loading comes later and has no limit.
 const helloTimeout = 30 * time.Second
 
-// New returns a launcher that runs a program with arguments, without a shell. Its engines are
-// also an [engine.Process] and an [engine.Tokenizer].
-func New(program string, args ...string) engine.Launcher {
-	return launcher(append([]string{program}, args...))
-}
+// New returns a launcher that runs the target's command. Its engines are also an [engine.Process]
+// and an [engine.Tokenizer].
+func New(target engine.Target) engine.Launcher { return launcher(target) }
 
-type launcher []string
+type launcher engine.Target
 
 // A child is one running engine.
 type child struct {
@@ -33,8 +33,12 @@ type child struct {
 	abilities []string
 }
 
-func (command launcher) Launch(ctx context.Context, settings engine.Settings) (engine.Engine, error) {
-	process, err := proc.Start(command)
+func (l launcher) Launch(ctx context.Context, settings engine.Settings) (engine.Engine, error) {
+	target := server.Fill(engine.Target(l), settings, "")
+	if len(target.Command) == 0 {
+		return nil, errors.New("a stdio engine needs a command; give one")
+	}
+	process, err := proc.Start(target.Command, target.Env...)
 	if err != nil {
 		return nil, fmt.Errorf("the engine did not start: %w; check its command", err)
 	}
@@ -78,13 +82,13 @@ func (c *child) call(ctx context.Context, request protocol.Message, deliver func
 		case errors.Is(err, protocol.ErrMalformed):
 			return reply, fmt.Errorf("the engine's output %w; it must log to stderr, not stdout", err)
 		case err != nil:
-			return reply, fmt.Errorf("the engine ended during %s (%s)", request.Type, c.Obituary())
+			return reply, server.Classify(fmt.Errorf("the engine ended during %s (%s)", request.Type, c.Obituary()))
 		case reply.Type == request.Type:
 			return reply, nil
 		case reply.Type == protocol.Error && reply.Unsupported:
 			return reply, engine.Unsupported("%s", reply.Message)
 		case reply.Type == protocol.Error:
-			return reply, errors.New(reply.Message)
+			return reply, server.Classify(errors.New(reply.Message))
 		case reply.Type != protocol.Step || deliver == nil:
 			return reply, fmt.Errorf("the engine answered %s with %.40q, against the stdio protocol", request.Type, reply.Type)
 		}
@@ -107,7 +111,7 @@ func (c *child) Generate(ctx context.Context, request engine.Request, deliver fu
 
 func (c *child) Tokenize(ctx context.Context, text string) ([]engine.Token, error) {
 	if !slices.Contains(c.abilities, protocol.Tokenize) {
-		return nil, engine.Unsupported("the engine cannot tokenize, so no prompt can be cut to length; give it the tokenize ability")
+		return nil, engine.Unsupported("the engine cannot tokenize")
 	}
 	reply, err := c.call(ctx, protocol.Message{Type: protocol.Tokenize, Text: text}, nil)
 	return reply.IDs, err

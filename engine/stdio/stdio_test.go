@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestContract(t *testing.T) {
-	enginetest.Run(t, New(os.Args[0], "serve"), engine.Settings{
+	enginetest.Run(t, New(engine.Target{Command: []string{os.Args[0], "serve"}}), engine.Settings{
 		Model: testmodel.Embedded(t), Backend: "cpu", Context: 512, Draft: 2, Drafter: engine.DrafterMTP, KVType: "f16", Threads: 1,
 	})
 }
@@ -54,7 +54,7 @@ func TestAnEngineThatMisbehavesGivesItsCause(t *testing.T) {
 		`answered load with "step"`: {hello, `{"type":"step"}`},
 		"is not a protocol message": {hello, loaded, `{"type":"step","ids":[1`},
 	} {
-		e, err := New(os.Args[0], append([]string{"recite"}, replies...)...).Launch(t.Context(), engine.Settings{})
+		e, err := New(engine.Target{Command: append([]string{os.Args[0], "recite"}, replies...)}).Launch(t.Context(), engine.Settings{})
 		if err == nil {
 			_, err = e.Generate(t.Context(), engine.Request{}, func(engine.Delivery) {})
 			_ = e.Close()

@@ -21,13 +21,13 @@ func Parse(spec string) (engine.Launcher, error) {
 	switch kind, target, _ := strings.Cut(spec, ":"); {
 	case spec == native.Name:
 		self, err := os.Executable()
-		return builtIn{stdio.New(self, Subcommand), native.Launcher{}}, err
+		return builtIn{stdio.New(engine.Target{Command: []string{self, Subcommand}}), native.Launcher{}}, err
 	case kind == "stdio":
 		command, err := parseCommand(target)
 		if err != nil {
 			return nil, fmt.Errorf("engine %q: %w", spec, err)
 		}
-		return stdio.New(command[0], command[1:]...), nil
+		return stdio.New(engine.Target{Command: command}), nil
 	default:
 		return nil, fmt.Errorf("this version has no engine %q; use native or stdio:COMMAND", spec)
 	}

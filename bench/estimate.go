@@ -12,11 +12,12 @@ import (
 // unknownEngineBytes is allowed for the buffers of an engine that cannot say what it needs.
 const unknownEngineBytes = 256 << 20
 
-// checkMemory sets what the side's launch needs, and returns an error if it cannot have that.
-func (p *Plan) checkMemory(s *side) (err error) {
-	if s.memory, err = p.memoryNeeded(s, s.settings); err == nil && s.memory > p.Memory {
-		err = fmt.Errorf("context %s needs %s of memory and %s is available; use a shorter context, a smaller model or --kv-type q8_0",
-			units.Tokens(s.settings.Context-p.headroom()), units.Bytes(s.memory), units.Bytes(p.Memory))
+// checkMemory sets what the side's launch needs, and returns an error if it cannot have that. A
+// GPU engine is left to find that out itself, as it may keep part of the model on the host.
+func (p *Plan) checkMemory(s *side, context int) (err error) {
+	if s.memory, err = p.memoryNeeded(s, s.settings); err == nil && s.memory > p.Memory && !s.onDevice() {
+		err = engine.Mark(fmt.Errorf("context %s needs %s of memory and %s is available; use a shorter context, a smaller model or --kv-type q8_0",
+			units.Tokens(context), units.Bytes(s.memory), units.Bytes(p.Memory)), engine.ErrTooLarge)
 	}
 	return err
 }
@@ -25,7 +26,10 @@ func (p *Plan) memoryNeeded(s *side, settings engine.Settings) (int64, error) {
 	if estimator, ok := s.engine.Launcher.(engine.Estimator); ok {
 		return estimator.MemoryNeeded(settings)
 	}
-	bytes, state := p.Model.Bytes+unknownEngineBytes, p.cellOf(s, settings.Context, settings.Context).Computed
+	if s.engine.Attached {
+		return 0, nil
+	}
+	bytes, state := s.engine.Model.Bytes+unknownEngineBytes, p.cellOf(s, settings.Context, settings.Context).Computed
 	for _, part := range []*int64{state.KV, state.Recurrent, state.DraftKV} {
 		if part != nil {
 			bytes += *part
@@ -88,8 +92,8 @@ func (p *Plan) estimateSide(s *side, cells []CellEstimate) (total time.Duration,
 	for _, cell := range s.cells {
 		contexts = append(contexts, p.cells[cell].Context)
 		alone := s.settings
-		alone.Context, alone.Checkpoints = p.cells[cell].Context+p.headroom(), 1
-		if bytes, err := p.memoryNeeded(s, alone); err == nil {
+		alone.Context, alone.Checkpoints = p.allocation(p.cells[cell].Context), 1
+		if bytes, err := p.memoryNeeded(s, alone); err == nil && bytes > 0 {
 			cells[cell].MemoryBytes = &bytes
 		}
 	}

@@ -36,6 +36,13 @@ type world struct {
 	misreport func(*engine.Settings)
 	looping   func(seed uint32) bool
 	memory    func(engine.Settings) int64
+	// refuse may fail a launch.
+	refuse func(engine.Settings) error
+	// bind may say that some of the engine's settings are fixed.
+	bind    func(*Engine)
+	devices map[string]Device
+	// bytesPerToken, if set, takes the tokenizer away. A text prompt then has a frame of 20 tokens.
+	bytesPerToken float64
 
 	launched  []*fake
 	mostAlive int
@@ -54,6 +61,9 @@ func stepTime(context, draft int) time.Duration {
 }
 
 func (w *world) Launch(_ context.Context, settings engine.Settings) (engine.Engine, error) {
+	if w.refuse != nil && w.refuse(settings) != nil {
+		return nil, w.refuse(settings)
+	}
 	e := &fake{world: w, settings: settings}
 	w.launched = append(w.launched, e)
 	w.mostAlive = max(w.mostAlive, w.alive())
@@ -71,7 +81,7 @@ func (w *world) alive() (n int) {
 }
 
 func (w *world) MemoryNeeded(settings engine.Settings) (int64, error) {
-	if settings.Backend != "cpu" {
+	if settings.Backend == "metal" {
 		return 0, engine.Unsupported("no such device")
 	}
 	if w.memory == nil {
@@ -106,6 +116,9 @@ func (e *fake) Info() engine.Info {
 }
 
 func (e *fake) Tokenize(_ context.Context, text string) (tokens []engine.Token, _ error) {
+	if e.bytesPerToken > 0 {
+		return nil, errors.ErrUnsupported
+	}
 	for _, b := range []byte(text) {
 		tokens = append(tokens, engine.Token(b))
 	}
@@ -126,6 +139,9 @@ func (e *fake) Generate(ctx context.Context, r engine.Request, deliver func(engi
 		}
 	}
 	e.turns = append(e.turns, turn{e, r})
+	if r.Text != "" {
+		r.Prompt = make([]engine.Token, 20+int(float64(len(r.Text))/e.bytesPerToken))
+	}
 	if e.sabotage != nil {
 		if err := errors.Join(e.sabotage(e, &r), ctx.Err()); err != nil {
 			return engine.Result{}, err
@@ -141,7 +157,7 @@ func (e *fake) Generate(ctx context.Context, r engine.Request, deliver func(engi
 	decodeStart := e.now
 	e.decode(r, deliver)
 	return engine.Result{
-		PromptTokens: length, CachedTokens: cached, Decode: e.now.Sub(decodeStart),
+		PromptTokens: length, CachedTokens: cached, Stopped: e.bytesPerToken > 0 && r.MaxTokens < e.turns[len(e.turns)-1].request.MaxTokens, Decode: e.now.Sub(decodeStart),
 		Memory: engine.Memory{KV: new(int64(length * kvPerToken)), KVAllocated: new(int64(e.settings.Context * kvPerToken))},
 	}, nil
 }
@@ -193,11 +209,15 @@ func (w *world) plan(memory int64, settings ...string) (*Plan, error) {
 	workload, err := workloads.Load("prose")
 	testkit.Must(w.t, err)
 	footprint := func(c results.Cell) results.Memory {
-		return results.Memory{KV: new(int64(-1)), Recurrent: new(int64(77)), DraftKV: new(int64(c.Draft * c.Context))}
+		return results.Memory{KV: new(int64(-1)), Recurrent: new(int64(77)), DraftKV: new(int64(int(c.Draft) * c.Context))}
+	}
+	e := Engine{Name: "fake", Launcher: w, Model: Model{Name: "m", Path: "m.gguf", Context: 1 << 20, Footprint: footprint}}
+	if w.bind != nil {
+		w.bind(&e)
 	}
 	return NewPlan(Sweep{
-		Config: config, Engines: []Engine{{"fake", w}}, Workloads: []*workloads.Workload{workload}, Memory: memory,
-		Model: Model{Name: "m", Path: "m.gguf", Context: 1 << 20, Footprint: footprint}, Clock: func() time.Time { return w.now },
+		Config: config, Workloads: []*workloads.Workload{workload}, Memory: memory,
+		Engines: []Engine{e}, Devices: w.devices, Clock: func() time.Time { return w.now },
 	})
 }
 

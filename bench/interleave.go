@@ -9,6 +9,8 @@ const (
 	// memoryShare is how much of the available memory a group may plan to use. Estimates are not
 	// exact, and a machine that is short of memory evicts the models' pages.
 	memoryShare = 0.8
+	// deviceShare is the same for a GPU, where each process also has buffers that no header tells of.
+	deviceShare = 0.5
 	// mostLaunches bounds the processes that are alive at once.
 	mostLaunches = 32
 )
@@ -16,15 +18,12 @@ const (
 // groups splits sides into runs of neighbours that fit in memory together. A side's draft depths
 // are kept in one group where they fit in one, since they are the pairs that speedup compares.
 func (p *Plan) groups(sides []*side) (groups [][]*side) {
-	fits := func(group []*side) bool {
-		return len(group) <= mostLaunches && float64(memoryOf(group)) <= memoryShare*float64(p.Memory)
-	}
 	for len(sides) > 0 {
 		next := sides[:1]
-		if family := leadingFamily(sides); fits(family) {
+		if family := leadingFamily(sides); p.fitTogether(family) {
 			next = family
 		}
-		if last := len(groups) - 1; last >= 0 && fits(slices.Concat(groups[last], next)) {
+		if last := len(groups) - 1; last >= 0 && p.fitTogether(slices.Concat(groups[last], next)) {
 			groups[last] = slices.Concat(groups[last], next)
 		} else {
 			groups = append(groups, next)
@@ -34,11 +33,30 @@ func (p *Plan) groups(sides []*side) (groups [][]*side) {
 	return groups
 }
 
+func (p *Plan) fitTogether(group []*side) bool {
+	onDevice := map[string]int64{}
+	for i, s := range group {
+		sameServer := func(other *side) bool { return other.engine.Name == s.engine.Name && s.engine.Exclusive }
+		if s.onDevice() {
+			onDevice[s.settings.Backend] += s.memory
+		}
+		// Suspending frees no GPU memory, so GPU sides share only a device that is known to hold them.
+		crowded := onDevice[s.settings.Backend] > s.memory &&
+			(s.engine.Exclusive || float64(onDevice[s.settings.Backend]) > deviceShare*float64(p.Devices[s.settings.Backend].Memory))
+		if s.alone && len(group) > 1 || crowded || slices.ContainsFunc(group[:i], sameServer) {
+			return false
+		}
+	}
+	return len(group) <= mostLaunches && float64(memoryOf(group)) <= memoryShare*float64(p.Memory)
+}
+
+func (s *side) onDevice() bool { return s.settings.Backend != "cpu" && !s.engine.Attached }
+
 // leadingFamily returns the first side and those after it that differ only in how they draft.
 func leadingFamily(sides []*side) []*side {
 	a := sides[0]
 	end := slices.IndexFunc(sides, func(b *side) bool {
-		return a.engine.Name != b.engine.Name || a.workload != b.workload || a.settings.Backend != b.settings.Backend ||
+		return a.engine != b.engine || a.workload != b.workload || a.settings.Backend != b.settings.Backend ||
 			a.settings.KVType != b.settings.KVType || a.settings.Threads != b.settings.Threads
 	})
 	if end < 0 {
@@ -88,6 +106,13 @@ func schedule(rungs, samples int, reversed, primeDown bool) (blocks []block) {
 	return blocks
 }
 
+// A group is the launches that are alive together.
+type group struct {
+	id, size int
+	busy     map[string]string // by backend: who else was using the device beforehand
+	last     *launch           // that made a request
+}
+
 // runGroup launches each side once, and has them take turns with the idle ones suspended.
 func (r *run) runGroup(ctx context.Context, sides []*side) error {
 	var launches []*launch
@@ -96,15 +121,16 @@ func (r *run) runGroup(ctx context.Context, sides []*side) error {
 			l.close()
 		}
 	}()
-	group, hasFiller := len(r.log.File.Launches)+1, false
+	g, hasFiller := &group{id: len(r.log.File.Launches) + 1, size: len(sides), busy: r.busyDevices(ctx, sides)}, false
 	for _, s := range sides {
-		l := r.newLaunch(s)
+		l := r.newLaunch(s, g)
 		launches = append(launches, l)
-		if err := l.start(ctx, group); err != nil {
+		if err := l.start(ctx); err != nil {
 			return err
 		}
 		hasFiller = hasFiller || l.hasFiller
 	}
+	shareOutDevices(launches)
 	for index, b := range schedule(len(r.Config.Contexts), r.samplesPerLaunch(), r.round%2 == 0, hasFiller) {
 		for order := range launches {
 			l := launches[order]

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,8 +11,9 @@ import (
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/host"
+	"github.com/decodebench/decodebench/internal/redact"
+	"github.com/decodebench/decodebench/internal/server"
 	"github.com/decodebench/decodebench/results"
-	"github.com/decodebench/decodebench/workloads"
 )
 
 // warmUpTokens is the length of the generation that pages the weights in and wakes the threads.
@@ -21,23 +23,20 @@ const warmUpTokens = 16
 type launch struct {
 	*run
 	side      *side
+	group     *group
 	id        int
 	engine    engine.Engine // nil once closed
-	prompts   *workloads.Prompts
+	prompter  *prompter
 	quota     []int // by rung: the samples to take
 	hasFiller bool
+	suspends  bool // whether the engine is a process that we can pause and watch
+	device    deviceUse
 	// peakOfLaunch says that the peak of memory could not be reset for the current cell.
 	peakOfLaunch bool
 }
 
-// A promptKey identifies one tokenization. Draft depths of one engine share it.
-type promptKey struct {
-	engine   string
-	workload *workloads.Workload
-}
-
-func (r *run) newLaunch(s *side) *launch {
-	l := &launch{run: r, side: s, quota: make([]int, len(r.Config.Contexts))}
+func (r *run) newLaunch(s *side, g *group) *launch {
+	l := &launch{run: r, side: s, group: g, quota: make([]int, len(r.Config.Contexts))}
 	for rung, cell := range s.cells {
 		if r.isOpen(cell) {
 			l.quota[rung] = r.wanted(r.taken[cell])
@@ -46,30 +45,48 @@ func (r *run) newLaunch(s *side) *launch {
 	return l
 }
 
-// start leaves the engine warm and suspended, or else closed with its cells retired.
-func (l *launch) start(ctx context.Context, group int) error {
-	if err := l.stopped(ctx); err != nil {
-		return err
-	}
-	l.progress.report(l.side, 0, "loading")
-	record := results.Launch{Round: l.round, Side: l.side.index, Group: group, HostLoad: host.Load()}
-	err := l.load(ctx, &record)
-	if err == nil {
-		err = l.warmUp(ctx)
-	}
-	if err != nil {
-		return l.fail(ctx, err, slices.DeleteFunc(slices.Clone(l.side.cells), func(cell int) bool { return !l.isOpen(cell) })...)
-	}
-	l.id, err = l.log.AddLaunch(record)
-	return err
+// living returns the side's cells from a rung up that have not failed.
+func (l *launch) living(rung int) []int {
+	return slices.DeleteFunc(slices.Clone(l.side.cells[rung:]), func(cell int) bool { return l.retired[cell] })
 }
 
-// fail closes the engine, whose state is now unknown, and retires cells unless the run itself has
-// stopped. The side's other cells get a new launch in the next round.
+// start leaves the engine warm and suspended, or else closed. While the longest context does not
+// fit, it gives that one up and tries again.
+func (l *launch) start(ctx context.Context) error {
+	for cells := l.living(0); len(cells) > 0; cells = l.living(0) {
+		if err := l.stopped(ctx); err != nil {
+			return err
+		}
+		l.progress.report(l.side, 0, "loading")
+		record := results.Launch{Round: l.round, Side: l.side.index, Group: l.group.id, HostLoad: host.Load()}
+		longest := cells[len(cells)-1]
+		err := l.aroundLoading(ctx, func() error { return l.load(ctx, l.cells[longest].Context, &record) })
+		if err == nil {
+			l.id, err = l.log.AddLaunch(record)
+			return err
+		}
+		if errors.Is(err, engine.ErrTooLarge) && l.Config.Allocate == 0 {
+			cells = []int{longest}
+		}
+		wasAlone := l.side.alone
+		if err := l.fail(ctx, err, cells...); err != nil || l.side.alone != wasAlone {
+			return err
+		}
+	}
+	return nil
+}
+
+// fail closes the engine, whose state is now unknown, and retires cells. The side's other cells
+// get a new launch in the next round. Nothing is retired if the run itself has stopped, or if
+// memory ran out beside other launches: then the side is tried again alone.
 func (l *launch) fail(ctx context.Context, cause error, cells ...int) error {
 	l.close()
 	if err := context.Cause(ctx); err != nil {
 		return err
+	}
+	if errors.Is(cause, engine.ErrTooLarge) && l.group.size > 1 && !l.side.engine.Attached {
+		l.side.alone = true
+		return nil
 	}
 	return l.retire(cause, cells...)
 }
@@ -81,105 +98,72 @@ func (l *launch) close() {
 	}
 }
 
-func (l *launch) load(ctx context.Context, record *results.Launch) error {
-	began := l.Clock()
-	started, err := l.side.engine.Launch(ctx, l.side.settings)
+func (l *launch) load(ctx context.Context, longest int, record *results.Launch) error {
+	loading, dog := l.watch(ctx, "loading", 0)
+	defer dog.stop()
+	settings, began := l.side.settings, l.Clock()
+	settings.Context = l.allocation(longest)
+	started, err := l.side.engine.Launch(loading, settings)
 	if err != nil {
 		return err
 	}
-	l.engine, record.LoadTime = started, l.Clock().Sub(began)
 	info := started.Info()
-	if err := checkHonoured(l.side.settings, info.Settings); err != nil {
+	l.engine, record.LoadTime, record.AllocatedContext = started, l.Clock().Sub(began), info.Settings.Context
+	if err := checkHonoured(settings, info.Settings, labels...); err != nil {
 		return err
 	}
-	if err := l.tokenize(ctx); err != nil {
+	if err := l.tokenize(loading); err != nil {
 		return err
 	}
 	record.Engine, record.Warnings = l.describe(info), l.warnings(info)
-	return nil
-}
-
-// checkHonoured keeps a cell from being labelled with a setting that did not run.
-func checkHonoured(asked, got engine.Settings) error {
-	want, have := settingsByName(asked), settingsByName(got)
-	for _, name := range []string{"backend", "draft", "drafter", "kv_type", "threads"} {
-		if want[name] != have[name] {
-			return engine.Unsupported("the engine runs with %s %q, not %q; ask for what it supports", name, have[name], want[name])
-		}
-	}
-	return nil
-}
-
-func settingsByName(s engine.Settings) map[string]string {
-	return map[string]string{
-		"model": filepath.Base(s.Model), "backend": s.Backend, "context": strconv.Itoa(s.Context), "draft": strconv.Itoa(s.Draft),
-		"drafter": s.Drafter, "kv_type": s.KVType, "threads": strconv.Itoa(s.Threads),
-	}
+	return l.warmUp(ctx, longest)
 }
 
 func (l *launch) describe(info engine.Info) results.Engine {
-	settings := map[string]string{}
-	for name, value := range info.Details {
-		settings[name] = host.HideHome(value)
+	settings := map[string]string{"ignore_eos": "true"}
+	if !l.prompter.asText {
+		settings["chat_template"] = strconv.FormatBool(l.prompter.Chat())
 	}
-	maps.Copy(settings, settingsByName(info.Settings))
-	settings["chat_template"], settings["ignore_eos"] = strconv.FormatBool(l.prompts.Chat()), "true"
-	return results.Engine{Spec: l.side.engine.Name, Name: info.Name, Version: info.Version, Settings: settings}
+	maps.Copy(settings, info.Details)
+	maps.Copy(settings, server.Named(info.Settings))
+	settings["model"], settings["drafter"] = filepath.Base(info.Settings.Model), drafterLabel(info.Settings.Drafter)
+	settings["draft"], settings["threads"] = results.Count(info.Settings.Draft).String(), results.Count(info.Settings.Threads).String()
+	for name, value := range settings {
+		settings[name] = redact.Text(value)
+	}
+	return results.Engine{Spec: l.side.engine.Name, Name: info.Name, Version: info.Version, Settings: settings, Command: redact.Text(info.Command)}
 }
 
 func (l *launch) warnings(info engine.Info) (warnings []string) {
 	for _, warning := range slices.Concat(info.Warnings, l.side.workload.Warnings) {
-		warnings = append(warnings, host.HideHome(warning))
+		warnings = append(warnings, redact.Text(warning))
 	}
-	if l.round*l.samplesPerLaunch() > l.prompts.Tasks() {
+	if who := l.group.busy[l.side.settings.Backend]; who != "" && !l.side.engine.Attached {
+		warnings = append(warnings, fmt.Sprintf("The device was in use (%s), which may have slowed this cell; stop what else runs on it.", who))
+	}
+	if l.round*l.samplesPerLaunch() > l.prompter.Tasks() {
 		warnings = append(warnings, fmt.Sprintf(
-			"The workload has only %d prompts, so some were used again with new seeds; give it more.", l.prompts.Tasks()))
+			"The workload has only %d prompts, so some were used again with new seeds; give it more.", l.prompter.Tasks()))
 	}
 	for number := range l.samplesPerLaunch() {
-		if shortest, err := l.promptFor(0, number); err == nil && shortest.Cut {
+		if shortest, err := l.promptOf(max(l.prompter.lengths[0], l.Config.Contexts[0]), number); err == nil && shortest.Cut && !l.prompter.asText {
 			return append(warnings, "Some of the workload's prompts lost their middle, to fit in the context or in 1024 tokens; use shorter prompts to avoid that.")
 		}
 	}
 	return warnings
 }
 
-func (l *launch) tokenize(ctx context.Context) (err error) {
-	key := promptKey{l.side.engine.Name, l.side.workload}
-	if l.prompts = l.run.prompts[key]; l.prompts == nil {
-		words, ok := l.engine.(engine.Tokenizer)
-		if !ok {
-			return engine.Unsupported("the engine has no tokenizer, so no prompt can be cut to length; use another engine")
-		}
-		options := workloads.Options{Longest: slices.Max(l.Config.Contexts), Seed: l.Config.Seed, Thinking: l.Config.Thinking}
-		if l.prompts, err = l.side.workload.Tokenize(ctx, words, options); err != nil {
-			return err
-		}
-		l.run.prompts[key] = l.prompts
-	}
-	longest, err := l.promptFor(len(l.side.cells)-1, 0)
-	l.hasFiller = longest.Filler > 0
-	return err
-}
-
 // warmUp runs on a prompt that no sample starts with, so that it leaves nothing in the cache.
-func (l *launch) warmUp(ctx context.Context) error {
-	prompt, err := l.promptFor(len(l.side.cells)-1, 0)
+func (l *launch) warmUp(ctx context.Context, longest int) error {
+	prompt, err := l.promptOf(longest, 0)
 	if err != nil {
 		return err
 	}
-	request := engine.Request{
-		Prompt: prompt.Tokens[max(0, len(prompt.Tokens)-2*warmUpTokens):], MaxTokens: min(warmUpTokens, l.Config.Tokens),
-		Temperature: l.Config.Temperature, IgnoreEOS: true,
-	}
-	if _, err := l.engine.Generate(ctx, request, func(engine.Delivery) {}); err != nil {
+	l.hasFiller = prompt.Filler > 0
+	request := l.request(prompt.Tokens[max(0, len(prompt.Tokens)-2*warmUpTokens):])
+	request.MaxTokens = min(warmUpTokens, l.Config.Tokens)
+	if _, _, err := l.generate(ctx, request); err != nil && !errors.Is(err, engine.ErrSpoiled) {
 		return err
 	}
 	return l.suspend()
-}
-
-func (l *launch) suspend() error {
-	if process, ok := l.engine.(engine.Process); ok {
-		return process.Suspend()
-	}
-	return nil
 }

@@ -5,12 +5,15 @@ package bench
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/decodebench/decodebench/internal/redact"
 
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/engine"
-	"github.com/decodebench/decodebench/internal/units"
 	"github.com/decodebench/decodebench/results"
 	"github.com/decodebench/decodebench/workloads"
 )
@@ -21,24 +24,36 @@ type Sweep struct {
 	// not read: the fields below stand for them.
 	Config    configs.Config
 	Engines   []Engine
-	Model     Model
 	Workloads []*workloads.Workload
-	Memory    int64            // bytes that the engines may take together
-	Clock     func() time.Time // nil is the real one
+	Memory    int64             // bytes of the host's memory that the engines may take together
+	Devices   map[string]Device // by backend
+	Clock     func() time.Time  // nil is the real one
 }
 
-// An Engine is a launcher and its name in the results.
+// An Engine is a launcher, with one value for each of the user's own parameters.
 type Engine struct {
-	Name string
+	Name   string
+	Params map[string]string
 	engine.Launcher
+	Model Model
+	// Backends are what configs.AllBackends stands for.
+	Backends []string
+	// Fixed has the JSON names of the settings that cannot be chosen, and Found their values.
+	Fixed []string
+	Found engine.Settings
+	// Exclusive says that two launches cannot be alive at once: they would share one server's
+	// cache, or each take a whole GPU.
+	Exclusive bool
+	// Attached says that the engine runs already, so it needs no memory of ours.
+	Attached bool
 }
 
 // A Model is what the planner needs to know of the weights.
 type Model struct {
 	Name    string
-	Path    string
-	Context int   // the most that it can hold, or 0 if unknown
-	Bytes   int64 // of its weights
+	Path    string // or the engine's name for it
+	Context int    // the most that it can hold, or 0 if unknown
+	Bytes   int64  // of its weights
 	// Footprint returns the decode state that the header implies for a cell. It may be nil.
 	Footprint func(results.Cell) results.Memory
 }
@@ -54,11 +69,12 @@ type Plan struct {
 // A side is the cells that one launch measures: they differ in context alone.
 type side struct {
 	index    int
-	engine   Engine
+	engine   *Engine
 	workload *workloads.Workload
 	settings engine.Settings
 	cells    []int // those that can run, by ascending context
 	memory   int64 // that a launch needs
+	alone    bool  // it ran out of memory beside others
 }
 
 // NewPlan lays out the grid. A cell that cannot run is kept, and fails alone; if none can, that is an error.
@@ -70,18 +86,12 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 	if err := p.Config.Check(); err != nil {
 		return nil, err
 	}
-	if err := p.fitContexts(); err != nil {
-		return nil, err
+	if need := slices.Max(p.Config.Contexts) + p.headroom(); p.Config.Allocate > 0 && p.Config.Allocate < need && p.Config.Chose("context") {
+		return nil, fmt.Errorf("--allocate %d is less than the %d tokens of the longest context and its output; raise it", p.Config.Allocate, need)
 	}
-	for _, e := range p.Engines {
-		for _, backend := range p.Config.Backends {
-			for _, workload := range p.Workloads {
-				for _, kvType := range p.Config.KVTypes {
-					for _, threads := range p.Config.Threads {
-						p.addDepths(e, workload, engine.Settings{Model: p.Model.Path, Backend: backend, KVType: kvType, Threads: threads})
-					}
-				}
-			}
+	for i := range p.Engines {
+		if err := p.addEngine(&p.Engines[i]); err != nil {
+			return nil, err
 		}
 	}
 	if len(p.cells) == 0 {
@@ -99,51 +109,19 @@ func (p *Plan) Cells() []results.PlannedCell { return p.cells }
 // headroom is what a launch allocates beyond the prompt: the output and the draft window.
 func (p *Plan) headroom() int { return p.Config.Tokens + slices.Max(p.Config.Drafts) }
 
-func (p *Plan) fitContexts() error {
-	c := &p.Config
-	if p.Model.Context == 0 {
-		return nil
-	}
-	longest := p.Model.Context - p.headroom()
-	tooLong := slices.IndexFunc(c.Contexts, func(context int) bool { return context > longest })
-	switch {
-	case tooLong < 0:
-	case tooLong > 0 && c.PresetContexts:
-		c.Contexts = c.Contexts[:tooLong]
-	case longest < 1:
-		return fmt.Errorf("%d tokens of output and draft do not fit in %s, which holds %d; lower --tokens", p.headroom(), p.Model.Name, p.Model.Context)
-	default:
-		return fmt.Errorf("context %s, with %d tokens for output and draft, is beyond the %d that %s holds; use --context %d or less",
-			units.Tokens(c.Contexts[tooLong]), p.headroom(), p.Model.Context, p.Model.Name, longest)
-	}
-	return nil
-}
+// allocation returns the context to allocate for prompts up to a length.
+func (p *Plan) allocation(longest int) int { return max(p.Config.Allocate, longest+p.headroom()) }
 
-// addDepths adds a side for each way of drafting. They are neighbours, so that they run together.
-func (p *Plan) addDepths(e Engine, workload *workloads.Workload, settings engine.Settings) {
-	if slices.Contains(p.Config.Drafts, 0) {
-		settings.Drafter = engine.DrafterNone
-		p.addSide(&side{engine: e, workload: workload, settings: settings})
-	}
-	for _, settings.Drafter = range p.Config.Drafters {
-		for _, settings.Draft = range p.Config.Drafts {
-			if settings.Draft > 0 {
-				p.addSide(&side{engine: e, workload: workload, settings: settings})
-			}
-		}
-	}
-}
-
-func (p *Plan) addSide(s *side) {
+func (p *Plan) addSide(s *side, contexts []int) {
 	s.index = len(p.sides)
 	p.sides = append(p.sides, s)
-	first, contexts := len(p.cells), p.Config.Contexts
-	allocated := make([]int, len(contexts))
-	fitting := len(contexts)
+	first, fitting := len(p.cells), len(contexts)
 	for ; fitting > 0; fitting-- {
-		s.settings.Context, s.settings.Checkpoints = contexts[fitting-1]+p.headroom(), fitting
-		allocated[fitting-1] = s.settings.Context
-		err := p.checkMemory(s)
+		s.settings.Context, s.settings.Checkpoints = p.allocation(contexts[fitting-1]), fitting
+		err := s.engine.checkFixed(s.settings)
+		if err == nil {
+			err = p.checkMemory(s, contexts[fitting-1])
+		}
 		if err == nil {
 			break
 		}
@@ -151,20 +129,31 @@ func (p *Plan) addSide(s *side) {
 	}
 	for i, context := range contexts {
 		if i < fitting {
-			s.cells, allocated[i] = append(s.cells, first+i), s.settings.Context
+			s.cells = append(s.cells, first+i)
 		}
-		p.cells = append(p.cells, p.cellOf(s, context, allocated[i]))
+		p.cells = append(p.cells, p.cellOf(s, context, max(s.settings.Context, p.allocation(context))))
 	}
 }
 
 func (p *Plan) cellOf(s *side, context, allocated int) results.PlannedCell {
 	cell := results.PlannedCell{Cell: results.Cell{
-		Engine: s.engine.Name, Model: p.Model.Name, Backend: s.settings.Backend, Workload: s.workload.Name,
-		Context: context, Drafter: s.settings.Drafter, Draft: s.settings.Draft, KVType: s.settings.KVType,
-		Threads: s.settings.Threads, Temperature: p.Config.Temperature, AllocatedContext: allocated, Params: map[string]string{},
+		Engine: s.engine.Name, Model: s.engine.Model.Name, Backend: s.settings.Backend, Workload: s.workload.Name,
+		Context: context, Drafter: drafterLabel(s.settings.Drafter), Draft: results.Count(s.settings.Draft), KVType: s.settings.KVType,
+		Threads: results.Count(s.settings.Threads), Temperature: p.Config.Temperature, AllocatedContext: allocated, Params: map[string]string{},
 	}}
-	if p.Model.Footprint != nil {
-		cell.Computed = p.Model.Footprint(cell.Cell)
+	for name, value := range s.engine.Params {
+		cell.Params[name] = strings.TrimPrefix(redact.Text(name+"="+value), name+"=")
+	}
+	if footprint := s.engine.Model.Footprint; footprint != nil {
+		cell.Computed = footprint(cell.Cell)
 	}
 	return cell
+}
+
+// drafterLabel names a draft model by its file alone.
+func drafterLabel(drafter string) string {
+	if path, ok := strings.CutPrefix(drafter, engine.DrafterModel); ok {
+		return engine.DrafterModel + filepath.Base(path)
+	}
+	return drafter
 }

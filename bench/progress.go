@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/decodebench/decodebench/results"
+
 	"github.com/decodebench/decodebench/internal/units"
 )
 
@@ -71,7 +73,7 @@ func (m *meter) report(s *side, context int, activity string) {
 	if m.observe == nil {
 		return
 	}
-	p := Progress{Round: m.run.round, Context: context, Activity: fmt.Sprintf("%s, draft %d", activity, s.settings.Draft), Elapsed: m.run.elapsed()}
+	p := Progress{Round: m.run.round, Context: context, Activity: fmt.Sprintf("%s, draft %v", activity, results.Count(s.settings.Draft)), Elapsed: m.run.elapsed()}
 	var round time.Duration
 	if m.rounds > 0 {
 		round = m.roundStart / time.Duration(m.rounds)

@@ -8,9 +8,10 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/decodebench/decodebench/internal/host"
+	"github.com/decodebench/decodebench/engine"
+
+	"github.com/decodebench/decodebench/internal/redact"
 	"github.com/decodebench/decodebench/results"
-	"github.com/decodebench/decodebench/workloads"
 )
 
 var errBudgetSpent = errors.New("the budget ran out before this cell was measured; raise --budget, or go on with --resume")
@@ -24,10 +25,10 @@ type run struct {
 	start    time.Time
 	deadline time.Time // of the round in progress; zero for none
 
-	round   int
-	taken   []int  // by cell: its samples, those of earlier runs too
-	retired []bool // by cell: whether it has failed in this run
-	prompts map[promptKey]*workloads.Prompts
+	round     int
+	taken     []int  // by cell: its samples, those of earlier runs too
+	retired   []bool // by cell: whether it has failed in this run
+	prompters map[promptKey]*prompter
 }
 
 // Run measures the plan, adding to what log already holds, and tells observe how far it is
@@ -39,7 +40,7 @@ func (p *Plan) Run(ctx context.Context, log *results.Log, observe func(Progress)
 	}
 	r := &run{
 		Plan: p, policy: policy(p.Config), log: log, start: p.Clock(), round: log.File.Rounds(),
-		taken: make([]int, len(p.cells)), retired: make([]bool, len(p.cells)), prompts: map[promptKey]*workloads.Prompts{},
+		taken: make([]int, len(p.cells)), retired: make([]bool, len(p.cells)), prompters: map[promptKey]*prompter{},
 	}
 	r.progress = meter{run: r, observe: observe}
 	for _, sample := range log.File.Samples {
@@ -146,7 +147,8 @@ func (r *run) allTight() bool {
 func (r *run) retire(cause error, cells ...int) error {
 	for _, cell := range cells {
 		r.retired[cell] = true
-		if err := r.log.AddFailure(results.Failure{Cell: cell, Round: r.round, Status: statusOf(cause), Reason: sentence(cause)}); err != nil {
+		failure := results.Failure{Cell: cell, Round: r.round, Status: statusOf(cause), Reason: sentence(cause), TooLarge: errors.Is(cause, engine.ErrTooLarge)}
+		if err := r.log.AddFailure(failure); err != nil {
 			return err
 		}
 	}
@@ -162,7 +164,7 @@ func statusOf(cause error) results.Status {
 
 // sentence writes an error as a warning that can be published.
 func sentence(cause error) string {
-	text := strings.Join(strings.Fields(host.HideHome(cause.Error())), " ")
+	text := strings.Join(strings.Fields(redact.Text(cause.Error())), " ")
 	if first, _, _ := strings.Cut(text, " "); first != "" && !strings.ContainsFunc(first, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		text = string(unicode.ToUpper(rune(text[0]))) + text[1:] // a word, and not a file's name
 	}

@@ -2,21 +2,27 @@ package bench
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/results"
-	"github.com/decodebench/decodebench/workloads"
+)
+
+const (
+	// settleTime lets an engine that cannot be suspended go quiet before another's turn.
+	settleTime = 100 * time.Millisecond
+	// mostAttempts is how many seeds are tried when the model's own output spoils a sample.
+	mostAttempts = 5
 )
 
 // takeTurn makes the block's request, if this launch has a part in it.
 func (l *launch) takeTurn(ctx context.Context, b block, index, order int) error {
-	if l.engine == nil || b.number >= l.quota[b.rung] {
+	if l.engine == nil || b.number >= l.quota[b.rung] || l.retired[l.side.cells[b.rung]] {
 		return nil
 	}
 	if err := l.stopped(ctx); err != nil {
@@ -24,113 +30,130 @@ func (l *launch) takeTurn(ctx context.Context, b block, index, order int) error 
 	}
 	cell := l.side.cells[b.rung]
 	l.progress.beginTurn(l.side, b)
-	sample, err := l.measure(ctx, b)
-	if err != nil {
+	samples, err := l.whileAwake(ctx, b)
+	if errors.Is(err, engine.ErrTooLarge) {
+		return l.fail(ctx, err, l.living(b.rung)...)
+	} else if err != nil {
 		return l.fail(ctx, err, cell)
 	}
-	sample.Cell, sample.Launch, sample.Block, sample.Order = cell, l.id, index, order
+	for _, sample := range samples {
+		sample.Cell, sample.Launch, sample.Block, sample.Order = cell, l.id, index, order
+		sample.Number, sample.Prime, sample.Down = b.number, b.prime, b.down
+		if len(sample.Deliveries) == 0 { // a prime's one token may have been EOS
+			continue
+		}
+		if err := l.log.AddSample(sample); err != nil {
+			return err
+		}
+	}
 	if !b.prime {
 		l.taken[cell]++
 	}
-	return l.log.AddSample(sample)
+	return nil
 }
 
-// promptFor and seedFor depend on the round and the number alone, so that all cells differ by
-// their settings and not by their text, and every round brings new text.
-func (l *launch) promptFor(rung, number int) (workloads.Prompt, error) {
-	return l.prompts.At(l.Config.Contexts[rung], (l.round-1)*l.samplesPerLaunch()+number)
-}
-
-func (l *launch) seedFor(number int) uint32 {
-	var key [32]byte
-	_, _ = binary.Encode(key[:], binary.LittleEndian, []uint32{l.Config.Seed, uint32(l.round), uint32(number)}) // they fit
-	return uint32(rand.NewChaCha8(key).Uint64() % math.MaxInt32)                                                // some engines read a seed as signed
-}
-
-// measure wakes the engine for one request.
-func (l *launch) measure(ctx context.Context, b block) (results.Sample, error) {
-	prompt, err := l.promptFor(b.rung, b.number)
-	if err != nil {
-		return results.Sample{}, err
+// whileAwake wakes the engine for a block's work, and notes the memory that it took.
+func (l *launch) whileAwake(ctx context.Context, b block) (samples []results.Sample, err error) {
+	if previous := l.group.last; previous != nil && previous != l && !previous.suspends {
+		time.Sleep(settleTime)
 	}
-	request := engine.Request{
-		Prompt: prompt.Tokens, Prefix: prompt.Prefix, MaxTokens: l.Config.Tokens,
-		Temperature: l.Config.Temperature, Seed: l.seedFor(b.number), IgnoreEOS: true,
-	}
-	if b.prime { // without the task, which every sample then prefills alike
-		request.Prompt, request.MaxTokens = prompt.Tokens[:prompt.Prefix+1], 1
-	}
-	process, isProcess := l.engine.(engine.Process)
-	if isProcess {
+	l.group.last = l
+	process, _ := l.engine.(engine.Process)
+	if l.suspends {
 		if b.prime && !b.down {
 			l.peakOfLaunch = process.ResetPeakRSS() != nil
 		}
 		if err := process.Resume(); err != nil {
-			return results.Sample{}, fmt.Errorf("the engine ended while it was idle (%w); see whether the system ran out of memory", err)
+			return nil, fmt.Errorf("the engine ended while it was idle (%w); see whether the system ran out of memory", err)
 		}
 	}
-	sample, err := l.generate(ctx, request)
+	if b.prime {
+		samples, err = l.prime(ctx, b)
+	} else {
+		samples, err = l.measure(ctx, b)
+	}
 	if err != nil {
-		return sample, err
+		return nil, err
 	}
-	sample.Number, sample.Prime, sample.Down, sample.Task, sample.FillerTokens = b.number, b.prime, b.down, prompt.Task, prompt.Filler
-	if isProcess {
+	if l.suspends && len(samples) > 0 {
 		if bytes, err := process.PeakRSS(); err == nil {
-			sample.PeakRSS = &results.Peak{Bytes: bytes, OfLaunch: l.peakOfLaunch}
+			samples[len(samples)-1].PeakRSS = &results.Peak{Bytes: bytes, OfLaunch: l.peakOfLaunch}
 		}
 	}
-	return sample, l.suspend()
+	return samples, l.suspend()
 }
 
-// generate times one request, and checks that the engine did what was asked.
-func (l *launch) generate(ctx context.Context, request engine.Request) (results.Sample, error) {
-	deliveries := make([]results.Delivery, 0, request.MaxTokens)
-	output, made := make([]engine.Token, 0, request.MaxTokens), 0
-	began := l.Clock()
-	result, err := l.engine.Generate(ctx, request, func(d engine.Delivery) {
-		at := l.Clock().Sub(began)
-		deliveries = append(deliveries, results.Delivery{At: at, Tokens: d.Tokens, Steps: d.Steps, Drafted: d.Drafted, Accepted: d.Accepted})
-		output, made = append(output, d.IDs...), made+d.Tokens
-	})
-	sample := results.Sample{
-		Seed: request.Seed, PromptTokens: result.PromptTokens, CachedTokens: result.CachedTokens, Deliveries: deliveries,
-		OutputHash: hashOf(output), Distinct: distinctShare(output),
-		EnginePrefill: result.Prefill, EngineDecode: result.Decode, Reported: results.Memory(result.Memory),
-	}
-	switch {
-	case err != nil:
-		return sample, err
-	case result.PromptTokens != len(request.Prompt):
-		return sample, fmt.Errorf("the engine held %d of the prompt's %d tokens; give it a larger context", result.PromptTokens, len(request.Prompt))
-	case made < request.MaxTokens:
-		return sample, fmt.Errorf("the engine stopped after %d of %d tokens; it must ignore EOS and have room for the output", made, request.MaxTokens)
-	}
-	for _, d := range deliveries {
-		if err := d.Check(l.side.settings.Draft); err != nil {
-			return sample, fmt.Errorf("the engine's account is impossible: %w; correct the engine", err)
-		}
-	}
-	return sample, nil
-}
-
-func hashOf(output []engine.Token) string {
-	if len(output) == 0 {
-		return ""
-	}
-	data, _ := binary.Append(nil, binary.LittleEndian, output) // the type has a fixed size
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
-}
-
-// distinctShare returns the share of 4-grams that are distinct, which is low in a loop.
-func distinctShare(output []engine.Token) *float64 {
-	count := len(output) - 3
-	if count < 1 {
+func (l *launch) suspend() error {
+	process, ok := l.engine.(engine.Process)
+	if !ok {
 		return nil
 	}
-	seen := make(map[[4]engine.Token]bool, count)
-	for i := range count {
-		seen[[4]engine.Token(output[i:])] = true
+	err := process.Suspend()
+	if l.suspends = err == nil; errors.Is(err, errors.ErrUnsupported) {
+		return nil
 	}
-	return new(float64(len(seen)) / float64(count))
+	return err
+}
+
+// prime prefills the document without a task, which every sample then prefills alike.
+func (l *launch) prime(ctx context.Context, b block) ([]results.Sample, error) {
+	if l.prompter.lengths[b.rung] == 0 {
+		return l.calibrate(ctx, b.rung)
+	}
+	prompt, err := l.promptOf(l.prompter.lengths[b.rung], b.number)
+	if err != nil {
+		return nil, err
+	}
+	request := l.request(prompt.Tokens[:prompt.Prefix+1])
+	if !l.prompter.asText {
+		request.Prefix = prompt.Prefix
+	}
+	sample, _, err := l.generate(ctx, request)
+	if errors.Is(err, engine.ErrSpoiled) { // the document is in the cache all the same
+		return nil, nil
+	}
+	sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
+	return []results.Sample{sample}, err
+}
+
+// measure takes a sample, and checks that the engine did what was asked.
+func (l *launch) measure(ctx context.Context, b block) ([]results.Sample, error) {
+	prompt, err := l.promptOf(l.prompter.lengths[b.rung], b.number)
+	if err != nil {
+		return nil, err
+	}
+	request := l.request(prompt.Tokens)
+	if request.MaxTokens = l.Config.Tokens; !l.prompter.asText {
+		request.Prefix = prompt.Prefix
+	}
+	for attempt := 0; ; attempt++ {
+		request.Seed = l.seedFor(b.number, attempt)
+		sample, made, err := l.generate(ctx, request)
+		if err == nil {
+			err = errors.Join(l.checkHeld(sample.PromptTokens, l.Config.Contexts[b.rung]), checkLength(made, request.MaxTokens, sample.Stopped))
+		}
+		if !errors.Is(err, engine.ErrSpoiled) || attempt+1 == mostAttempts {
+			sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
+			return []results.Sample{sample}, err
+		}
+	}
+}
+
+// checkLength allows a short reply only from an engine that cannot ignore EOS, and not by much.
+func checkLength(made, asked int, stopped bool) error {
+	switch {
+	case made >= asked || stopped && 2*made > asked:
+		return nil
+	case stopped:
+		return engine.Mark(fmt.Errorf("the engine stopped early, after %d of %d tokens, and cannot ignore EOS; lower --tokens, or use another workload", made, asked), engine.ErrSpoiled)
+	default:
+		return fmt.Errorf("the engine stopped after %d of %d tokens; it must ignore EOS and have room for the output", made, asked)
+	}
+}
+
+// seedFor is shared by all cells, as the task is.
+func (l *launch) seedFor(number, attempt int) uint32 {
+	var key [32]byte
+	_, _ = binary.Encode(key[:], binary.LittleEndian, []uint32{l.Config.Seed, uint32(l.round), uint32(number), uint32(attempt)}) // they fit
+	return uint32(rand.NewChaCha8(key).Uint64() % math.MaxInt32)                                                                 // some engines read a seed as signed
 }

@@ -56,6 +56,9 @@ func TestCellsShareTasksAndSeedsAndLaunchesDoNot(t *testing.T) {
 	type slot struct{ round, number int }
 	first, tasks, seeds := map[slot]results.Sample{}, map[int]bool{}, map[uint32]bool{}
 	for _, s := range f.Samples {
+		if s.Prime {
+			continue
+		}
 		at := slot{f.Launches[s.Launch-1].Round, s.Number}
 		if earlier, ok := first[at]; ok && (earlier.Task != s.Task || earlier.Seed != s.Seed) {
 			t.Fatalf("%+v has task %d and %d, seed %d and %d", at, earlier.Task, s.Task, earlier.Seed, s.Seed)
@@ -143,7 +146,7 @@ func TestACellThatCrashesFailsAlone(t *testing.T) {
 
 func TestACellThatCannotRunFailsAloneAndIsNeverLaunched(t *testing.T) {
 	w := &world{t: t, memory: func(s engine.Settings) int64 { return int64(s.Context) / 30 }}
-	_, s := w.sweep("runs", "1", "context", "1k..4k", "draft", "0", "backend", "cpu,cuda")
+	_, s := w.sweep("runs", "1", "context", "1k..4k", "draft", "0", "backend", "cpu,metal")
 	if got, want := statuses(s), "ok:1 ok:1 failed:0 unsupported:0 unsupported:0 unsupported:0 "; got != want || !hasWarning(s.Cells[2], "of memory") {
 		t.Errorf("got %s with %q, want %s", got, s.Cells[2].Warnings, want)
 	}

@@ -14,6 +14,9 @@ import (
 // Auto leaves a setting to decodebench.
 const Auto = "auto"
 
+// AllBackends stands for those that an engine can use on this machine.
+const AllBackends = "all"
+
 // MaxCells is the largest grid.
 const MaxCells = 2048
 
@@ -36,14 +39,33 @@ type Config struct {
 	Runs        int           `json:"runs"`      // 0 samples until the intervals are tight
 	Budget      time.Duration `json:"budget_ns"` // 0 is Auto
 
-	// PresetContexts says that nobody chose Contexts for this model, so those that it cannot hold
-	// may be dropped.
-	PresetContexts bool `json:"-"`
+	// Allocate is the context that engines allocate, or 0 for just what the longest prompt needs.
+	Allocate int `json:"allocate,omitempty"`
+	// Params are further axes. Their values stand for {name} in Engines, Env and Start.
+	Params  []Param       `json:"param,omitempty"`
+	Env     []string      `json:"env,omitempty"`        // NAME=VALUE, for every engine that is started
+	Start   string        `json:"start,omitempty"`      // the command that starts the engine that has a URL
+	Timeout time.Duration `json:"timeout_ns,omitempty"` // 0 is Auto
+
+	// Chosen names the keys that a user set, in order. The others are a preset's, and give way to
+	// what a model can hold and to what a server is already doing.
+	Chosen []string `json:"chosen,omitempty"`
 
 	Out    string `json:"-"`
 	Format string `json:"-"`
 	DryRun bool   `json:"-"`
 	Resume string `json:"-"` // a result file, Auto, or empty
+}
+
+// A Param is an axis of the user's own.
+type Param struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
+}
+
+// Chose reports whether a user set a key, in either spelling.
+func (c *Config) Chose(name string) bool {
+	return slices.Contains(c.Chosen, strings.ReplaceAll(name, "-", "_"))
 }
 
 // Set gives a key its values, each written as on a command line. Its error does not name the key.
@@ -56,6 +78,10 @@ func (c *Config) Set(name string, values ...string) error {
 		return fmt.Errorf("a value is missing; give one, such as %s", keys[i].Example)
 	case len(values) > 1 && !keys[i].List:
 		return fmt.Errorf("it takes one value, not %d; keep one", len(values))
+	}
+	if !c.Chose(name) {
+		c.Chosen = append(slices.Clone(c.Chosen), strings.ReplaceAll(name, "-", "_"))
+		slices.Sort(c.Chosen)
 	}
 	return keys[i].set(c, values)
 }
@@ -88,6 +114,9 @@ func (c *Config) checkGrid() error {
 	cells := 1.0
 	for _, axis := range []int{depths, len(c.Engines), len(c.Contexts), len(c.Backends), len(c.Workloads), len(c.KVTypes), len(c.Threads)} {
 		cells *= float64(axis)
+	}
+	for _, param := range c.Params {
+		cells *= float64(len(param.Values))
 	}
 	if cells == 0 {
 		return errors.New("the grid has no cells; give every axis a value")

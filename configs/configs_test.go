@@ -26,7 +26,7 @@ func TestContextsAndRanges(t *testing.T) {
 		"2k..2k":         {2048},
 	} {
 		c := Default()
-		if err := c.Set("context", text); err != nil || !slices.Equal(c.Contexts, want) || c.PresetContexts {
+		if err := c.Set("context", text); err != nil || !slices.Equal(c.Contexts, want) || !c.Chose("context") {
 			t.Errorf("%q gave %v, %v; want %v", text, c.Contexts, err, want)
 		}
 	}
@@ -53,7 +53,7 @@ func TestYAMLSaysWhateverAFlagCan(t *testing.T) {
 		var fromFlag, fromFile Config
 		testkit.Must(t, fromFlag.Set(key.Name, key.Example))
 		testkit.Must(t, fromFile.Load(testkit.File(t, "sweep.yaml", strings.ReplaceAll(key.Name, "-", "_")+": "+key.Example)))
-		if !reflect.DeepEqual(fromFile, fromFlag) || reflect.DeepEqual(fromFlag, Config{}) {
+		if !reflect.DeepEqual(fromFile, fromFlag) || reflect.DeepEqual(fromFlag, Config{Chosen: fromFlag.Chosen}) {
 			t.Errorf("%s: the flag gives %+v and the file %+v", key.Name, fromFlag, fromFile)
 		}
 	}
@@ -103,8 +103,21 @@ func TestPresetsLoadAndFit(t *testing.T) {
 	}
 	for _, name := range Presets() {
 		c := Default()
-		if err := c.Load(name); err != nil || c.Check() != nil || !c.PresetContexts {
+		if err := c.Load(name); err != nil || c.Check() != nil || len(c.Chosen) > 0 {
 			t.Errorf("%s: %v, %+v", name, err, c)
+		}
+	}
+}
+
+func TestParamsAndEnvironmentInYAML(t *testing.T) {
+	c, err := load(t, "param:\n  fa: [on, off]\n  split: ['1,1']\n  batch: 64,512\nenv:\n  DRAFT: {draft}\n  DEVICES: 0,1\n")
+	want := []Param{{"fa", []string{"on", "off"}}, {"split", []string{"1,1"}}, {"batch", []string{"64", "512"}}}
+	if err != nil || !reflect.DeepEqual(c.Params, want) || !slices.Equal(c.Env, []string{"DRAFT={draft}", "DEVICES=0,1"}) {
+		t.Errorf("got %v and %q, %v", c.Params, c.Env, err)
+	}
+	for text, want := range map[string]string{"env: {A: [1, 2]}": "under param", "param: {draft: [1]}": "another name", "env: [A]": "not NAME=VALUE"} {
+		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
 }

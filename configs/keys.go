@@ -25,7 +25,8 @@ type Key struct {
 	List    bool   // whether it takes several values
 	Bare    string // its value when the flag is given without one, if that is allowed
 
-	set func(*Config, []string) error
+	pairs bool // whether its values are NAME=VALUE, which YAML may write as a mapping
+	set   func(*Config, []string) error
 }
 
 // Keys returns every setting, in the order of the help text.
@@ -33,7 +34,7 @@ func Keys() []Key { return slices.Clone(keys) }
 
 var keys = []Key{
 	{Name: "engine", Example: "native", List: true,
-		Help: "engine `SPEC`: native or stdio:COMMAND; repeat to compare (default native)",
+		Help: "engine `SPEC`: native, llamacpp, ollama, vllm or sglang, each with an optional :PATH or :URL; openai:URL; stdio:COMMAND. Repeat to compare (default native)",
 		set:  func(c *Config, v []string) error { c.Engines = unique(v); return nil }},
 	{Name: "model", Example: "model.gguf",
 		Help: "`MODEL`: embedded, a GGUF path, hf:OWNER/REPO[:QUANT] or synth:SHAPE[:QUANT] (default embedded)",
@@ -41,7 +42,6 @@ var keys = []Key{
 	{Name: "context", Example: "512,2k,8k", List: true,
 		Help: "prompt `TOKENS`: 512,2k; 512..32k doubles; 1k..8k+1k steps (default 512..16k)",
 		set: func(c *Config, v []string) (err error) {
-			c.PresetContexts = false
 			c.Contexts, err = counts(v, minContext, maxContext, doubling)
 			return err
 		}},
@@ -52,9 +52,9 @@ var keys = []Key{
 		Help: "`DRAFTERS`: mtp, ngram, model:PATH (default auto: mtp if the model has it, else ngram)",
 		set:  func(c *Config, v []string) (err error) { c.Drafters, err = drafters(v); return err }},
 	{Name: "backend", Example: "cpu", List: true,
-		Help: "`BACKENDS`: cpu, cuda, metal, vulkan, rocm (default cpu)",
+		Help: "`BACKENDS`: cpu, cuda, metal, vulkan, rocm or all (default cpu)",
 		set: func(c *Config, v []string) (err error) {
-			c.Backends, err = choices(v, "cpu", "cuda", "metal", "vulkan", "rocm")
+			c.Backends, err = choices(v, "cpu", "cuda", "metal", "vulkan", "rocm", AllBackends)
 			return err
 		}},
 	{Name: "workload", Example: "code,prose", List: true,
@@ -69,6 +69,18 @@ var keys = []Key{
 	{Name: "threads", Example: "4,8", List: true,
 		Help: "thread `COUNTS` (default auto: one for each physical core)",
 		set:  func(c *Config, v []string) (err error) { c.Threads, err = threads(v); return err }},
+	{Name: "allocate", Example: "32k",
+		Help: "have engines allocate this many `TOKENS` of context, however much is filled (default auto: what the sweep needs)",
+		set:  func(c *Config, v []string) (err error) { c.Allocate, err = countOrAuto(v[0], maxContext); return err }},
+	{Name: "param", Example: "fa=on,off", List: true, pairs: true,
+		Help: "a further axis, `NAME=VALUES`, whose values stand for {NAME} in --engine, --env and --start; may be repeated",
+		set:  func(c *Config, v []string) (err error) { c.Params, err = params(v); return err }},
+	{Name: "env", Example: "DRAFT={draft}", List: true, pairs: true,
+		Help: "`NAME=VALUE` for the environment of every engine that is started; may be repeated",
+		set:  func(c *Config, v []string) (err error) { c.Env, err = variables(v); return err }},
+	{Name: "start", Example: "./serve --port {port}",
+		Help: "the `COMMAND` that starts the engine that is given by URL, for each launch",
+		set:  func(c *Config, v []string) error { c.Start = v[0]; return nil }},
 	{Name: "temperature", Example: "0.7",
 		Help: "sampling temperature `T`; 0 is greedy (default 0.7)",
 		set:  func(c *Config, v []string) (err error) { c.Temperature, err = temperature(v[0]); return err }},
@@ -87,6 +99,9 @@ var keys = []Key{
 	{Name: "budget", Example: "5m",
 		Help: "most wall `TIME` to measure for (default auto: 50s, or one round if that is longer; none with --runs)",
 		set:  func(c *Config, v []string) (err error) { c.Budget, err = duration(v[0]); return err }},
+	{Name: "timeout", Example: "2m",
+		Help: "fail a cell whose engine is silent for this `TIME` (default auto: 1m between tokens, and from 10m to load or prefill)",
+		set:  func(c *Config, v []string) (err error) { c.Timeout, err = duration(v[0]); return err }},
 	{Name: "out", Example: "result.jsonl",
 		Help: "save the samples to this new `FILE` (default under .decodebench/runs/)",
 		set:  func(c *Config, v []string) error { c.Out = v[0]; return nil }},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -40,7 +41,7 @@ func Default() Config {
 // Load lays a preset, or the YAML file at a path, over c.
 func (c *Config) Load(source string) error {
 	if preset, err := presets.ReadFile(source + ".yaml"); err == nil {
-		defer func() { c.PresetContexts = true }()
+		defer func(chosen []string) { c.Chosen = chosen }(c.Chosen)
 		return c.apply(source, string(preset))
 	}
 	if info, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
@@ -96,19 +97,48 @@ func document(text string) (*yaml.Node, error) {
 }
 
 func (c *Config) setNode(key string, node *yaml.Node) error {
+	i := findKey(key)
+	if i < 0 {
+		return c.Set(key)
+	}
+	if node = resolved(node); !keys[i].pairs || node.Kind != yaml.MappingNode {
+		values, err := scalars(node)
+		if err != nil {
+			return err
+		}
+		return c.Set(key, values...)
+	}
+	var pairs []string
+	for entry := range slices.Chunk(node.Content, 2) {
+		values, err := scalars(entry[1])
+		if err != nil {
+			return err
+		}
+		if resolved(entry[1]).Kind == yaml.SequenceNode {
+			values = append([]string{""}, values...)
+		}
+		pairs = append(pairs, entry[0].Value+"="+strings.Join(values, valueSeparator))
+	}
+	return c.Set(key, pairs...)
+}
+
+// scalars returns the text of a value, or of each in a flat list.
+func scalars(node *yaml.Node) (values []string, err error) {
 	nodes := []*yaml.Node{resolved(node)}
 	if nodes[0].Kind == yaml.SequenceNode {
 		nodes = nodes[0].Content
 	}
-	var values []string
 	for _, n := range nodes {
-		if n = resolved(n); n.Kind != yaml.ScalarNode && findKey(key) >= 0 {
-			return errors.New("it takes a value or a flat list; quote a value that has \": \" in it")
-		} else if n.Tag != "!!null" {
+		switch n = resolved(n); {
+		case n.Kind == yaml.MappingNode && n.Style == yaml.FlowStyle && len(n.Content) == 2 && n.Content[1].Tag == "!!null":
+			values = append(values, "{"+n.Content[0].Value+"}") // a placeholder that was not quoted
+		case n.Kind != yaml.ScalarNode:
+			return nil, errors.New("it takes a value or a flat list; quote a value that has \": \" in it")
+		case n.Tag != "!!null":
 			values = append(values, n.Value)
 		}
 	}
-	return c.Set(key, values...)
+	return values, nil
 }
 
 func resolved(node *yaml.Node) *yaml.Node {

@@ -39,6 +39,18 @@ type Process interface {
 	PeakRSS() (bytes int64, err error)
 }
 
+// A Constrained is a [Launcher] some of whose settings are not the runner's to choose, such as
+// those of an attached server. A launch reports what they are.
+type Constrained interface {
+	// Fixed returns the JSON names of those settings.
+	Fixed() []string
+}
+
+// A BackendLister is a [Launcher] that knows which backends it can use on this machine.
+type BackendLister interface {
+	Backends(ctx context.Context) ([]string, error)
+}
+
 // An Estimator is a [Launcher] that can judge settings without starting an engine.
 type Estimator interface {
 	// MemoryNeeded returns the most bytes that a launch will hold, or why it cannot run.

@@ -16,6 +16,7 @@ type cellData struct {
 	requests []*Sample // primes too
 	samples  []*Sample // those that count
 	failures []Failure
+	tooLarge bool
 }
 
 func (c *cellData) launchOf(s *Sample) *Launch { return &c.file.Launches[s.Launch-1] }
@@ -46,6 +47,9 @@ func (c *cellData) measure() {
 	launches := map[int]bool{}
 	for _, s := range c.samples {
 		launches[s.Launch], c.FillerTokens = true, max(c.FillerTokens, s.FillerTokens)
+		if s.Stopped {
+			c.warn("The engine cannot ignore EOS, so some samples are shorter than asked; lower --tokens for samples of one length.")
+		}
 		for _, warning := range c.launchOf(s).Warnings {
 			c.warn("%s", warning)
 		}
@@ -66,6 +70,7 @@ func (c *cellData) measure() {
 	}
 	c.measureRate()
 	c.measureAcceptance()
+	c.measureEnergy()
 	c.checkEngineClock()
 }
 
@@ -76,6 +81,7 @@ func (c *cellData) judge() {
 			c.warn("An earlier attempt failed. %s", failure.Reason)
 		} else if i == len(c.failures)-1 {
 			c.fail(failure.Status, failure.Reason)
+			c.tooLarge = failure.TooLarge
 			return
 		}
 	}
@@ -83,11 +89,12 @@ func (c *cellData) judge() {
 		c.fail(Failed, "The run stopped before this cell was measured; go on with --resume.")
 		return
 	}
-	if c.Draft > 0 && tallyDrafts(c.samples).drafted == 0 {
+	drafts := tallyDrafts(c.samples)
+	if c.Draft > 0 && drafts.told && drafts.drafted == 0 {
 		c.fail(Failed, "The engine drafted nothing, so speculation did not run; check that this drafter works with this model and workload.")
 		return
 	}
-	if c.Draft > 0 && !c.file.Header.Stamp.Model.RandomWeights {
+	if (c.Draft > 0 || drafts.drafted > 0) && !c.file.Header.Stamp.Model.RandomWeights {
 		c.dropLoops()
 	}
 	if c.Status == OK && c.byRound().total().time == 0 {
@@ -134,11 +141,29 @@ func (c *cellData) over(base *cellData) interval {
 	return c.byRound().over(base.byRound())
 }
 
+// relabel puts the engine's own figures in place of those that were planned.
+func (c *cellData) relabel() {
+	if c.Status != OK {
+		return
+	}
+	total := 0
+	for _, s := range c.samples {
+		total += s.PromptTokens
+		c.AllocatedContext = cmp.Or(c.launchOf(s).AllocatedContext, c.AllocatedContext)
+	}
+	c.Context = (total + len(c.samples)/2) / len(c.samples)
+}
+
 // explainTheRest gives a reason for every figure that is null and has none yet.
 func (c *cellData) explainTheRest() {
 	reason := "the engine does not report it"
 	if c.Status != OK {
 		reason = "the cell was not measured"
+	}
+	for name, count := range map[string]Count{"draft": c.Draft, "threads": c.Threads} {
+		if count < 0 {
+			c.unknown("the server does not reveal it", name)
+		}
 	}
 	for field, value := range reflect.ValueOf(c.CellSummary).Fields() {
 		if (value.Kind() == reflect.Pointer || value.Kind() == reflect.Slice) && value.IsNil() {

@@ -6,8 +6,12 @@ import (
 	"github.com/montanaflynn/stats"
 )
 
-// clockTolerance is how far the engine's own decode time may be from ours without a warning.
-const clockTolerance = 0.05
+const (
+	// clockTolerance is how far the engine's own decode time may be from ours without a warning.
+	clockTolerance = 0.05
+	// leastPlaced is the share of drafts whose position must be known for acceptance_by_position.
+	leastPlaced = 0.9
+)
 
 func (c *cellData) measureRate() {
 	units := c.byRound()
@@ -26,8 +30,8 @@ func (c *cellData) measureSteps() {
 	if total := c.byRound().total(); total.stepsUnknown {
 		c.unknown("the engine does not report its steps", "step_ms", "tokens_per_step")
 	} else {
-		c.StepMS = new(milliseconds(total.time) / float64(total.steps))
-		c.TokensPerStep = new(float64(total.tokens) / float64(total.steps))
+		c.StepMS = new(milliseconds(total.time) / total.steps)
+		c.TokensPerStep = new(float64(total.tokens) / total.steps)
 	}
 	all := gaps(c.samples)
 	median, _ := stats.Median(all) // these fail only on no input, and the cell has been timed
@@ -37,16 +41,23 @@ func (c *cellData) measureSteps() {
 
 func (c *cellData) measureAcceptance() {
 	t := tallyDrafts(c.samples)
+	if !t.told && c.Draft != 0 {
+		c.warn("The server does not say whether it speculates, so the draft depth is not confirmed; use its own kind of --engine if there is one.")
+		return
+	}
 	if t.drafted == 0 {
 		c.unknown("nothing is drafted", "acceptance_rate", "acceptance_by_position")
 		return
 	}
 	c.AcceptanceRate = new(float64(t.accepted) / float64(t.drafted))
-	if t.stepsMerged {
+	if float64(t.placed) < leastPlaced*float64(t.drafted) {
 		c.unknown("the engine does not report each step's drafts", "acceptance_by_position")
 		return
 	}
 	for i, drafted := range t.draftedAt {
+		if drafted <= 0 {
+			break
+		}
 		c.AcceptanceByPosition = append(c.AcceptanceByPosition, float64(t.acceptedAt[i])/float64(drafted))
 	}
 }
@@ -56,6 +67,11 @@ func (c *cellData) measureAcceptance() {
 func (c *cellData) measurePrefill() {
 	var prefill span
 	for _, s := range c.requests {
+		if s.CachedTokens < 0 {
+			c.unknown("the engine does not say how much of a prompt it had cached", "prefill_tps")
+			prefill = span{}
+			break
+		}
 		prefill = prefill.plus(span{tokens: s.PromptTokens - s.CachedTokens, time: s.Deliveries[0].At})
 	}
 	if prefill.tokens > 0 && prefill.time > 0 {
@@ -77,12 +93,7 @@ func (c *cellData) checkEngineClock() {
 		if s.EngineDecode <= 0 {
 			return
 		}
-		theirs.time += s.EngineDecode
-		// The engine's clock starts after one step, however many steps we received together.
-		for _, d := range s.Deliveries[1:] {
-			theirs.tokens += d.Tokens
-		}
-		theirs.tokens += max(0, s.Deliveries[0].Steps-1) * s.Deliveries[0].Tokens / max(1, s.Deliveries[0].Steps)
+		theirs = theirs.plus(span{tokens: s.tokens() - 1, time: s.EngineDecode})
 	}
 	c.EngineDecodeTPS = new(theirs.rate())
 	if math.Abs(*c.EngineDecodeTPS / *c.DecodeTPS - 1) > clockTolerance {
@@ -98,7 +109,13 @@ func (c *cellData) measureMemory() {
 	c.RecurrentBytes = c.best("recurrent_bytes", reported.Recurrent, c.computed.Recurrent)
 	c.DraftKVBytes = c.best("draft_kv_bytes", reported.DraftKV, c.computed.DraftKV)
 	c.PeakRSSBytes = c.peak("peak_rss_bytes", func(s *Sample) *Peak { return s.PeakRSS })
-	if c.Backend == "cpu" {
+	if c.PeakRSSBytes == nil {
+		c.unknown("the engine's process is not decodebench's to watch", "peak_rss_bytes")
+	}
+	if c.PeakDeviceBytes = c.peak("peak_device_bytes", func(s *Sample) *Peak { return s.PeakDevice }); c.PeakDeviceBytes == nil {
+		c.PeakDeviceBytes = c.best("peak_device_bytes", reported.Device, nil)
+	}
+	if c.Backend == "cpu" && c.PeakDeviceBytes == nil {
 		c.unknown("the cpu backend uses no device", "peak_device_bytes")
 	}
 }

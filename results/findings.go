@@ -2,7 +2,6 @@ package results
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -11,6 +10,16 @@ type Findings struct {
 	BestDraft  []BestDraft  `json:"best_draft"`
 	SpeedKept  []SpeedKept  `json:"speed_kept"`
 	KVPerToken []KVPerToken `json:"kv_per_token"`
+	// LargestFit has the longest measured cell of each series in which a longer one did not fit.
+	LargestFit []int `json:"largest_fit_cells"`
+	// Fastest has, for each engine that has a command line, its best cell at its longest context.
+	Fastest []Fastest `json:"fastest"`
+}
+
+// A Fastest is a cell, and how to start its engine.
+type Fastest struct {
+	Cell    int    `json:"cell"`
+	Command string `json:"command"`
 }
 
 // The verdicts of a BestDraft.
@@ -45,76 +54,8 @@ type KVPerToken struct {
 	Bytes float64 `json:"bytes"`
 }
 
-// groupBy returns the indices of the cells that are the same once ignore has cleared some fields.
-func groupBy(cells []*cellData, ignore func(*Cell)) (groups [][]int) {
-	position := map[string]int{}
-	for i, c := range cells {
-		cell := c.Cell
-		cell.AllocatedContext = 0
-		ignore(&cell)
-		key := fmt.Sprintf("%#v", cell)
-		if _, ok := position[key]; !ok {
-			position[key], groups = len(groups), append(groups, nil)
-		}
-		groups[position[key]] = append(groups[position[key]], i)
-	}
-	return groups
-}
-
-func ignoreDraft(c *Cell) { c.Draft, c.Drafter = 0, "" }
-
-// timed keeps the members of a group that have a speed.
-func timed(cells []*cellData, group []int) []int {
-	return slices.DeleteFunc(group, func(i int) bool { return cells[i].DecodeTPS == nil })
-}
-
-// splitPlain returns a group's plain cell, or −1, and the others.
-func splitPlain(cells []*cellData, group []int) (plain int, drafts []int) {
-	plain = -1
-	for _, i := range timed(cells, group) {
-		if cells[i].Draft == 0 {
-			plain = i
-		} else {
-			drafts = append(drafts, i)
-		}
-	}
-	return plain, drafts
-}
-
-// pairWithPlain sets each cell's speedup.
-func pairWithPlain(cells []*cellData) {
-	for _, group := range groupBy(cells, ignoreDraft) {
-		plain, drafts := splitPlain(cells, group)
-		if plain >= 0 {
-			cells[plain].Speedup, cells[plain].SpeedupLow, cells[plain].SpeedupHigh = new(1.0), new(1.0), new(1.0)
-		}
-		for _, i := range drafts {
-			if plain < 0 {
-				cells[i].unknown("the same cell was not measured at draft 0", "speedup", "speedup_low", "speedup_high")
-			} else {
-				cells[i].pairWith(cells[plain])
-			}
-		}
-	}
-}
-
-func (c *cellData) pairWith(plain *cellData) {
-	ratio := c.over(plain)
-	c.Speedup, c.SpeedupLow, c.SpeedupHigh = &ratio.estimate, ratio.low, ratio.high
-	if ratio.low == nil {
-		c.unknown("there is only one sample", "speedup_low", "speedup_high")
-	}
-	groups := map[int]bool{}
-	for _, s := range plain.samples {
-		groups[plain.launchOf(s).Group] = true
-	}
-	if !slices.ContainsFunc(c.samples, func(s *Sample) bool { return groups[c.launchOf(s).Group] }) {
-		c.warn("This launch and the plain one ran one after another, not in turns, so drift in the machine's speed is part of the speedup; free some memory, or raise --budget.")
-	}
-}
-
 func find(cells []*cellData) Findings {
-	f := Findings{BestDraft: []BestDraft{}, SpeedKept: []SpeedKept{}, KVPerToken: []KVPerToken{}}
+	f := Findings{BestDraft: []BestDraft{}, SpeedKept: []SpeedKept{}, KVPerToken: []KVPerToken{}, LargestFit: largestFits(cells), Fastest: fastest(cells)}
 	byContext := func(a, b int) int { return cmp.Compare(cells[a].Context, cells[b].Context) }
 	for _, group := range groupBy(cells, ignoreDraft) {
 		if plain, drafts := splitPlain(cells, group); plain >= 0 && len(drafts) > 0 {
@@ -152,4 +93,31 @@ func bestDraft(cells []*cellData, plain int, drafts []int) BestDraft {
 		}
 	}
 	return best
+}
+
+func largestFits(cells []*cellData) []int {
+	fits := []int{}
+	for _, group := range groupBy(cells, func(c *Cell) { c.Context = 0 }) {
+		limit := slices.IndexFunc(group, func(i int) bool { return cells[i].tooLarge })
+		if fitting := slices.DeleteFunc(group[:max(0, limit)], func(i int) bool { return cells[i].Status != OK }); len(fitting) > 0 {
+			fits = append(fits, fitting[len(fitting)-1])
+		}
+	}
+	return fits
+}
+
+func fastest(cells []*cellData) []Fastest {
+	all := []Fastest{}
+	for _, group := range groupBy(cells, func(c *Cell) { *c = Cell{Engine: c.Engine, Workload: c.Workload} }) {
+		if group = timed(cells, group); len(group) == 0 {
+			continue
+		}
+		best := slices.MaxFunc(group, func(a, b int) int {
+			return cmp.Or(cmp.Compare(cells[a].Context, cells[b].Context), cmp.Compare(*cells[a].DecodeTPS, *cells[b].DecodeTPS))
+		})
+		if command := cells[best].launchOf(cells[best].samples[0]).Engine.Command; command != "" {
+			all = append(all, Fastest{best, command})
+		}
+	}
+	return all
 }

@@ -133,16 +133,5 @@ func (f *File) checkSample(s *Sample) error {
 	if !f.hasCell(s.Cell) || s.Launch < 1 || s.Launch > len(f.Launches) {
 		return fmt.Errorf("there is no cell %d or no launch %d", s.Cell, s.Launch)
 	}
-	if len(s.Deliveries) == 0 {
-		return errors.New("a sample has no tokens")
-	}
-	for i, d := range s.Deliveries {
-		if err := d.Check(f.Header.Cells[s.Cell].Draft); err != nil {
-			return err
-		}
-		if i > 0 && d.At < s.Deliveries[i-1].At {
-			return errors.New("a sample's deliveries are out of order")
-		}
-	}
-	return nil
+	return s.Check(f.Header.Cells[s.Cell].Draft)
 }

@@ -169,7 +169,7 @@ func TestIntervalsCoverTheTruthNineteenTimesInTwenty(t *testing.T) {
 func fileOf(times ...[]time.Duration) *File {
 	f := &File{}
 	for draft, launches := range times {
-		f.Header.Cells = append(f.Header.Cells, PlannedCell{Cell: Cell{Draft: draft}})
+		f.Header.Cells = append(f.Header.Cells, PlannedCell{Cell: Cell{Draft: Count(draft)}})
 		for round, ms := range launches {
 			f.Launches = append(f.Launches, Launch{Round: round + 1, Group: round})
 			f.Samples = append(f.Samples, Sample{Cell: draft, Launch: len(f.Launches), Deliveries: []Delivery{

@@ -24,12 +24,14 @@ const Interrupted = "interrupted"
 // A CellSummary is one cell's figures; docs/measuring.md defines them. A nil figure is unknown,
 // and Unknown has the reason under its JSON name.
 type CellSummary struct {
+	// Cell has the context as the engine counted it, and the allocated context as it reported it.
 	Cell
-	Status   Status   `json:"status"`
-	Warnings []string `json:"warnings"`
-	Samples  int      `json:"samples"` // that the figures come from
-	Launches int      `json:"launches"`
-	Looped   int      `json:"looped_samples"` // left out besides
+	RequestedContext int      `json:"requested_context"`
+	Status           Status   `json:"status"`
+	Warnings         []string `json:"warnings"`
+	Samples          int      `json:"samples"` // that the figures come from
+	Launches         int      `json:"launches"`
+	Looped           int      `json:"looped_samples"` // left out besides
 
 	DecodeTPS            *float64  `json:"decode_tps"`
 	DecodeTPSLow         *float64  `json:"decode_tps_low"`
@@ -46,6 +48,8 @@ type CellSummary struct {
 	PrefillTPS           *float64  `json:"prefill_tps"`
 	TTFTMS               *float64  `json:"ttft_ms"`
 	EngineDecodeTPS      *float64  `json:"engine_decode_tps"` // by the engine's own clock
+	TokensPerJoule       *float64  `json:"tokens_per_joule"`
+	PowerW               *float64  `json:"power_w"`
 
 	KVBytes          *int64 `json:"kv_bytes"`
 	KVAllocatedBytes *int64 `json:"kv_allocated_bytes"`
@@ -89,23 +93,24 @@ func (f *File) Summarize() Summary {
 		c.measure()
 	}
 	pairWithPlain(cells)
+	s.Findings = find(cells)
 	for _, c := range cells {
+		c.relabel() // only now: cells are paired by what was asked for
 		c.explainTheRest()
 		s.Cells = append(s.Cells, c.CellSummary)
 	}
-	s.Findings = find(cells)
 	return s
 }
 
 func (e Engine) equal(other Engine) bool {
-	return e.Spec == other.Spec && e.Name == other.Name && e.Version == other.Version && maps.Equal(e.Settings, other.Settings)
+	return e.Spec == other.Spec && e.Name == other.Name && e.Version == other.Version && e.Command == other.Command && maps.Equal(e.Settings, other.Settings)
 }
 
 func (f *File) sortIntoCells() []*cellData {
 	var cells []*cellData
 	for _, planned := range f.Header.Cells {
 		c := &cellData{file: f, computed: planned.Computed, CellSummary: CellSummary{
-			Cell: planned.Cell, Status: OK, Warnings: []string{}, Sources: map[string]Source{}, Unknown: map[string]string{},
+			Cell: planned.Cell, RequestedContext: planned.Context, Status: OK, Warnings: []string{}, Sources: map[string]Source{}, Unknown: map[string]string{},
 		}}
 		if c.Params == nil {
 			c.Params = map[string]string{}

@@ -10,23 +10,45 @@ const loopBelow = 0.5
 
 func (s *Sample) loops() bool { return s.Distinct != nil && *s.Distinct < loopBelow }
 
+// burstGap is the share of a token's mean time within which deliveries count as arriving together.
+const burstGap = 0.25
+
 // A span is the decoding of one or more samples: everything after the first step.
 type span struct {
-	tokens, steps int
-	time          time.Duration
-	stepsUnknown  bool
+	tokens       int
+	steps        float64
+	time         time.Duration
+	stepsUnknown bool
+}
+
+func (s *Sample) tokens() (count int) {
+	for _, d := range s.Deliveries {
+		count += d.Tokens
+	}
+	return count
+}
+
+// firstBurst returns how many deliveries arrived with the first token.
+func (s *Sample) firstBurst() int {
+	all := s.Deliveries
+	together := time.Duration(burstGap * float64(all[len(all)-1].At-all[0].At) / float64(s.tokens()))
+	n := 1
+	for n < len(all) && all[n].At-all[n-1].At <= together {
+		n++
+	}
+	return n
 }
 
 // decoding returns the sample's span. Whatever arrived with the first token is outside it, since
 // the time that it took cannot be told from the prefill's.
-func (s *Sample) decoding() span {
-	var total span
-	start := s.Deliveries[0].At
-	for _, d := range s.Deliveries {
-		if d.At > start {
-			total = total.plus(span{d.Tokens, d.Steps, 0, d.Steps == 0})
-			total.time = d.At - start
-		}
+func (s *Sample) decoding() (total span) {
+	first := s.firstBurst()
+	for _, d := range s.Deliveries[first:] {
+		total = total.plus(span{d.Tokens, float64(d.Steps), 0, d.Steps == 0})
+		total.time = d.At - s.Deliveries[first-1].At
+	}
+	if s.Totals != nil && s.Totals.Steps > 0 && total.tokens > 0 { // they cover all tokens but one
+		total.steps, total.stepsUnknown = float64(s.Totals.Steps*total.tokens)/float64(s.tokens()-1), false
 	}
 	return total
 }
@@ -42,29 +64,36 @@ type draftTally struct {
 	drafted, accepted int
 	// draftedAt[i] and acceptedAt[i] count the steps that drafted, and accepted, more than i.
 	draftedAt, acceptedAt []int
-	stepsMerged           bool // some delivery held the drafts of several steps
+	placed                int  // of the drafted tokens, how many are in draftedAt
+	told                  bool // whether the engine counts steps at all
 }
 
 func tallyDrafts(samples []*Sample) (t draftTally) {
 	for _, s := range samples {
+		if s.Totals != nil {
+			t.drafted, t.accepted, t.told = t.drafted+s.Totals.Drafted, t.accepted+s.Totals.Accepted, true
+			for i, drafted := range s.Totals.DraftedAt {
+				t.place(i, drafted, s.Totals.AcceptedAt[i])
+			}
+			continue
+		}
 		for _, d := range s.Deliveries {
-			t.drafted, t.accepted = t.drafted+d.Drafted, t.accepted+d.Accepted
-			if d.Steps != 1 {
-				t.stepsMerged = t.stepsMerged || d.Drafted > 0
-				continue
-			}
-			for len(t.draftedAt) < d.Drafted {
-				t.draftedAt, t.acceptedAt = append(t.draftedAt, 0), append(t.acceptedAt, 0)
-			}
-			for i := range d.Drafted {
-				t.draftedAt[i]++
-			}
-			for i := range d.Accepted {
-				t.acceptedAt[i]++
+			t.drafted, t.accepted, t.told = t.drafted+d.Drafted, t.accepted+d.Accepted, t.told || d.Steps > 0 || d.Drafted > 0
+			for i := 0; d.Steps == 1 && i < d.Drafted; i++ {
+				t.place(i, 1, min(1, max(0, d.Accepted-i)))
 			}
 		}
 	}
 	return t
+}
+
+func (t *draftTally) place(position, drafted, accepted int) {
+	if position == len(t.draftedAt) {
+		t.draftedAt, t.acceptedAt = append(t.draftedAt, 0), append(t.acceptedAt, 0)
+	}
+	t.draftedAt[position] += drafted
+	t.acceptedAt[position] += accepted
+	t.placed += drafted
 }
 
 // gaps returns the milliseconds between successive deliveries, sorted.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/decodebench/decodebench/internal/redact"
+
 	"github.com/spf13/cobra"
 
 	"github.com/decodebench/decodebench/internal/progress"
@@ -28,7 +30,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Version:       version.Current().String(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(sweepCommand(), reportCommand(), modelCommand(), engineCommand())
+	root.AddCommand(sweepCommand(), reportCommand(), modelCommand(), doctorCommand(), engineCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -41,7 +43,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		tell(root, "decodebench: interrupted")
 		return exitInterrupted
 	case err != nil:
-		tell(root, "decodebench: "+strings.Join(strings.Fields(err.Error()), " "))
+		tell(root, "decodebench: "+strings.Join(strings.Fields(redact.Credentials(err.Error())), " "))
 		return exitCannot
 	default:
 		return exitDone

@@ -20,6 +20,9 @@ func sweepCommand() *cobra.Command {
 		Short: "Measure decode speed, draft acceptance and KV footprint over a grid of settings",
 		Example: `  decodebench sweep
   decodebench sweep --model model.gguf --context 512..32k --draft 0,2 --kv-type f16,q8_0
+  decodebench sweep --engine llamacpp --model hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q4_K_M --backend cpu,cuda
+  decodebench sweep --engine 'llamacpp:llama-server -fa {fa}' --param fa=on,off --model model.gguf
+  decodebench sweep --engine openai:http://127.0.0.1:8000 --context 512..8k
   decodebench sweep --config long-context --dry-run`,
 	}
 	flags := addSettings(cmd)
@@ -72,6 +75,7 @@ func runSweep(cmd *cobra.Command, sweep prepare.Sweep, path string) (err error) 
 		return err
 	}
 	tell(cmd, fmt.Sprintf("Measuring %d cells into %s", len(sweep.Cells()), path))
+	defer sweep.Watch(cmd.Context())()
 	display := reporter(cmd).Begin()
 	err = sweep.Run(cmd.Context(), log, func(p bench.Progress) {
 		display.Show(fmt.Sprintf("round %d: %s", p.Round, p.Activity), p.Elapsed, p.Left)

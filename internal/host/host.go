@@ -18,6 +18,9 @@ import (
 	"github.com/decodebench/decodebench/results"
 )
 
+// NotVirtual is the Virtualization of a machine that shows no sign of being a guest.
+const NotVirtual = "none found"
+
 // vectorPrefixes pick the CPU features that bear on inference speed.
 var vectorPrefixes = []string{"AVX", "AMX", "FMA3", "F16C", "SSE42", "ASIMD", "SVE", "I8MM", "BF16", "FPHP"}
 
@@ -72,7 +75,7 @@ func virtualization() string {
 	if name, role, err := system.Virtualization(); err == nil && role == "guest" && name != "" && !slices.Contains(layers, name) {
 		layers = append(layers, name)
 	}
-	return cmp.Or(strings.Join(layers, ", "), "none found")
+	return cmp.Or(strings.Join(layers, ", "), NotVirtual)
 }
 
 // Load returns the one-minute load average, or nil where the system keeps none.

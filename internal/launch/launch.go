@@ -2,55 +2,130 @@
 package launch
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/decodebench/decodebench/engine"
-	"github.com/decodebench/decodebench/engine/native"
-	"github.com/decodebench/decodebench/engine/stdio"
 	"github.com/decodebench/decodebench/internal/host"
+	"github.com/decodebench/decodebench/internal/redact"
+	"github.com/decodebench/decodebench/internal/server"
 )
 
 // Subcommand makes decodebench serve its built-in engine. New runners start old binaries with it.
 const Subcommand = "engine"
 
-// Parse returns the launcher for spec. It starts nothing.
-func Parse(spec string) (engine.Launcher, error) {
-	switch kind, target, _ := strings.Cut(spec, ":"); {
-	case spec == native.Name:
-		self, err := os.Executable()
-		return builtIn{stdio.New(engine.Target{Command: []string{self, Subcommand}}), native.Launcher{}}, err
-	case kind == "stdio":
-		command, err := parseCommand(target)
-		if err != nil {
-			return nil, fmt.Errorf("engine %q: %w", spec, err)
-		}
-		return stdio.New(engine.Target{Command: command}), nil
-	default:
-		return nil, fmt.Errorf("this version has no engine %q; use native or stdio:COMMAND", spec)
-	}
+// A Spec is an engine as the user named it. Nothing has been started.
+type Spec struct {
+	Text   string // as given, without credentials
+	kind   kind
+	target engine.Target
 }
 
-// builtIn runs the built-in engine in a child process, and judges its settings in this one.
-type builtIn struct {
-	engine.Launcher
-	engine.Estimator
+// Parse reads KIND[:PATH|URL]. env is for whatever is started, and start is the command for a URL.
+func Parse(text string, env []string, start string) (Spec, error) {
+	s := Spec{Text: redact.Text(text), target: engine.Target{Env: env}}
+	name, place, _ := strings.Cut(strings.TrimSpace(text), ":")
+	var known bool
+	if s.kind, known = kinds[strings.ToLower(name)]; !known {
+		return s, fmt.Errorf("there is no kind of engine %q; use native, llamacpp, ollama, vllm, sglang, openai:URL or stdio:COMMAND", redact.Text(name))
+	}
+	if err := s.locate(strings.TrimSpace(place), start); err != nil {
+		return s, fmt.Errorf("engine %q: %w", s.Text, err)
+	}
+	return s, nil
+}
+
+func (s *Spec) locate(place, start string) (err error) {
+	switch isURL := strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://"); {
+	case s.kind.builtIn && place != "":
+		return errors.New("it takes no path; drive another build with 'stdio:PATH engine'")
+	case s.kind.builtIn:
+		self, err := os.Executable()
+		s.target.Command = []string{self, Subcommand}
+		return err
+	case isURL && s.kind.fixedAttached == nil:
+		return errors.New("it takes a command, not a URL")
+	case isURL:
+		if s.target.URL = place; start != "" {
+			s.target.Command, err = parseCommand(start, "")
+		}
+		return err
+	case s.kind.urlOnly:
+		return errors.New("it needs a URL, such as openai:http://127.0.0.1:8000; --start can give the command")
+	case strings.HasPrefix(place, "-"): // arguments for the usual program
+		place = s.kind.program + " " + place
+	}
+	s.target.Command, err = parseCommand(cmp.Or(place, s.kind.program), s.kind.install)
+	return err
 }
 
 // parseCommand splits a command line, and checks that its program exists.
-func parseCommand(line string) ([]string, error) {
+func parseCommand(line, install string) ([]string, error) {
 	words, err := splitWords(line)
 	if err != nil {
 		return nil, err
 	}
 	if len(words) == 0 {
-		return nil, fmt.Errorf("no command follows the colon; give one")
+		return nil, errors.New("no command follows the colon; give one")
 	}
-	words[0] = host.ExpandHome(words[0])
-	if _, err := exec.LookPath(words[0]); err != nil {
-		return nil, fmt.Errorf("%s is not a program that can be run; check the path, and quote it if it has spaces", words[0])
+	for i := range words {
+		words[i] = host.ExpandHome(words[i])
+	}
+	if _, err := exec.LookPath(words[0]); err != nil && !strings.Contains(words[0], "{") {
+		remedy := "check the path, and quote it if it has spaces"
+		if install != "" && !strings.ContainsAny(words[0], `/\:`) {
+			remedy = install + ", or give its path or its http:// URL after the colon"
+		}
+		return nil, fmt.Errorf("%s is not a program that can be run; %s", words[0], remedy)
 	}
 	return words, nil
+}
+
+// Mentions reports whether the spec, its environment or its command has the placeholder {name}.
+func (s Spec) Mentions(name string) bool { return server.Mentions(s.target, name) }
+
+// With returns the spec with values in place of the user's own placeholders.
+func (s Spec) With(params map[string]string) Spec {
+	s.target = server.Substitute(s.target, params)
+	return s
+}
+
+// Launcher returns a new launcher for the spec.
+func (s Spec) Launcher() engine.Launcher { return s.kind.open(s.target) }
+
+// HasURL reports whether the engine is reached at an address that the user gave.
+func (s Spec) HasURL() bool { return s.target.URL != "" }
+
+// Attached reports whether the engine is a server that runs already.
+func (s Spec) Attached() bool { return s.HasURL() && len(s.target.Command) == 0 }
+
+// Exclusive reports whether two launches of the engine would be in each other's way.
+func (s Spec) Exclusive() bool { return s.kind.takesWholeGPU || s.HasURL() && !s.Mentions("port") }
+
+// Models says what the engine takes for a model.
+func (s Spec) Models() Models {
+	switch {
+	case s.Attached() || s.HasURL() && !s.Mentions("model"):
+		return Served
+	case s.HasURL():
+		return FilesOrNames
+	}
+	return s.kind.models
+}
+
+// Fixed returns the settings that the runner cannot choose. found has their values where those are
+// the same for every such engine; if it is nil, a launch must tell.
+func (s Spec) Fixed(launcher engine.Launcher) (names []string, found *engine.Settings) {
+	if s.HasURL() {
+		return slices.DeleteFunc(slices.Clone(s.kind.fixedAttached), func(name string) bool { return !s.Attached() && s.Mentions(name) }), nil
+	}
+	if constrained, ok := launcher.(engine.Constrained); ok {
+		return constrained.Fixed(), nil
+	}
+	return s.kind.fixedStarted, &engine.Settings{Drafter: engine.DrafterNone, Threads: engine.UnknownCount}
 }

@@ -31,6 +31,13 @@ type Model struct {
 	Revision      string // the hub's commit, for a model that came from there
 }
 
+// NamesAFile reports whether spec is for Resolve, rather than a name that some engine knows.
+func NamesAFile(spec string) bool {
+	info, err := os.Stat(host.ExpandHome(spec))
+	return spec == Embedded || strings.HasPrefix(spec, synthPrefix) || strings.HasPrefix(spec, "hf:") ||
+		strings.EqualFold(filepath.Ext(spec), ".gguf") || err == nil && !info.IsDir()
+}
+
 // Resolve finds or makes the model that spec names. It tells notify of work that takes a while.
 func Resolve(ctx context.Context, spec string, notify progress.Reporter) (Model, error) {
 	var name, path string

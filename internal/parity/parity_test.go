@@ -187,8 +187,11 @@ func checkTrained(t *testing.T, model string, positions int, contexts []int) {
 		if t.Logf("%d: %v", context, c); c.agreement >= leastAgreement {
 			continue
 		}
-		itself := agreement(theirs, startOracle(t, model, long, "-fa", "off").likeliest(positions, passages...))
-		if t.Logf("%d: llama.cpp agrees with itself at %.1f%%, with flash attention on and off", context, 100*itself); c.agreement < itself {
+		// Its flash attention sums in half precision, and the other kind does not.
+		other := startOracle(t, model, long, "-fa", "off").likeliest(positions, passages...)
+		itself, second := agreement(theirs, other), compare(t, e, other, passages...)
+		t.Logf("%d: with -fa off: %v; llama.cpp agrees with itself at %.1f%%", context, second, 100*itself)
+		if max(c.agreement, second.agreement) < min(itself, leastAgreement) {
 			t.Errorf("at %d the top token agrees too seldom", context)
 		}
 	}

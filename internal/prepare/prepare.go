@@ -3,15 +3,14 @@ package prepare
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
-	"github.com/decodebench/decodebench/engine"
-	"github.com/decodebench/decodebench/internal/gguf"
+	"github.com/decodebench/decodebench/internal/backends"
 	"github.com/decodebench/decodebench/internal/host"
-	"github.com/decodebench/decodebench/internal/launch"
 	"github.com/decodebench/decodebench/internal/models"
 	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/internal/units"
@@ -19,54 +18,85 @@ import (
 	"github.com/decodebench/decodebench/workloads"
 )
 
-// A Sweep is a plan, and the model that it was made for.
+// A Sweep is a plan, and what was found out on the way to it.
 type Sweep struct {
 	*bench.Plan
-	model models.Model
+	*resolver
+}
+
+// A resolver finds what a configuration names.
+type resolver struct {
+	config  configs.Config
+	notify  progress.Reporter
+	devices []results.Device
+	file    *models.Model // nil unless some engine is given one
 }
 
 // Resolve finds everything that config names, cheapest first, and plans the sweep. It tells
 // notify of what it decides for the user.
 func Resolve(ctx context.Context, config configs.Config, notify progress.Reporter) (Sweep, error) {
-	sweep := bench.Sweep{Config: config}
-	err := config.Check()
-	if err == nil {
-		sweep.Engines, err = engines(config.Engines)
+	if err := config.Check(); err != nil {
+		return Sweep{}, err
 	}
-	if err == nil {
-		sweep.Workloads, err = loadWorkloads(config.Workloads)
-	}
+	r := &resolver{config: config, notify: notify}
+	r.config.Threads = substitute(config.Threads, 0, host.DefaultThreads())
+	r.devices, _ = backends.Devices(ctx) // a sweep that needs a faulty device says so when it comes to it
+	specs, err := r.specs()
 	if err != nil {
 		return Sweep{}, err
 	}
-	model, err := models.Resolve(ctx, config.Model, notify)
-	if err != nil {
+	sweep := bench.Sweep{}
+	if sweep.Workloads, err = loadWorkloads(config.Workloads); err != nil {
 		return Sweep{}, err
 	}
-	sweep.Model = bench.Model{Name: model.Name, Path: model.Paths[0], Context: model.Context, Bytes: model.WeightBytes, Footprint: footprint(model)}
-	sweep.Memory = host.AvailableMemory()
-	sweep.Config.Threads = substitute(config.Threads, 0, host.DefaultThreads())
-	sweep.Config.Drafters = substitute(config.Drafters, configs.Auto, bestDrafter(model))
-
+	if sweep.Engines, err = r.engines(ctx, specs); err != nil {
+		return Sweep{}, err
+	}
+	sweep.Config, sweep.Memory = r.config, host.AvailableMemory()
 	plan, err := bench.NewPlan(sweep)
 	if err != nil {
 		return Sweep{}, err
 	}
-	if model.MTPLayers == 0 && slices.Contains(config.Drafters, configs.Auto) && slices.Max(config.Drafts) > 0 {
-		notify.Tell(model.Name + " has no MTP block, so drafts come from prompt lookup (--drafter ngram).")
-	}
-	if kept := len(plan.Config.Contexts); kept < len(config.Contexts) {
-		notify.Tell(fmt.Sprintf("%s holds %d tokens, output included, so contexts from %s up are left out.",
-			model.Name, model.Context, units.Tokens(config.Contexts[kept])))
-	}
-	return Sweep{plan, model}, nil
+	s := Sweep{plan, r}
+	s.tellOfDefaults()
+	return s, nil
 }
 
-func bestDrafter(model models.Model) string {
-	if model.MTPLayers > 0 {
-		return engine.DrafterMTP
+func (s Sweep) tellOfDefaults() {
+	longest, looksUp := 0, false
+	for _, cell := range s.Cells() {
+		longest, looksUp = max(longest, cell.Context), looksUp || cell.Drafter == "ngram"
 	}
-	return engine.DrafterNgram
+	if looksUp && !s.Config.Chose("drafter") && s.file != nil {
+		s.notify.Tell(s.file.Name + " has no MTP block, so drafts come from prompt lookup (--drafter ngram).")
+	}
+	if next := slices.Index(s.Config.Contexts, longest) + 1; next < len(s.Config.Contexts) {
+		s.notify.Tell(fmt.Sprintf("There is no room for a longer prompt and its output, so contexts from %s up are left out.", units.Tokens(s.Config.Contexts[next])))
+	}
+}
+
+// Watch starts a monitor for each backend of the sweep that has one.
+func (s Sweep) Watch(ctx context.Context) (stop func()) {
+	var monitors []backends.Monitor
+	s.Devices = map[string]bench.Device{}
+	for _, cell := range s.Cells() {
+		if _, seen := s.Devices[cell.Backend]; seen {
+			continue
+		}
+		s.Devices[cell.Backend] = bench.Device{}
+		monitor, err := backends.Watch(ctx, cell.Backend)
+		if err == nil {
+			monitors = append(monitors, monitor)
+			s.Devices[cell.Backend] = bench.Device{Monitor: monitor, Memory: backends.FreeMemory(ctx, s.devices, cell.Backend, monitor)}
+		} else if cell.Backend != "cpu" && !errors.Is(err, errors.ErrUnsupported) { // few machines let a user read CPU power
+			s.notify.Tell(fmt.Sprintf("warning: %s cannot be watched: %v", cell.Backend, err))
+		}
+	}
+	return func() {
+		for _, monitor := range monitors {
+			_ = monitor.Close() // it holds nothing of the results
+		}
+	}
 }
 
 // substitute returns values with chosen in place of auto, once.
@@ -82,17 +112,6 @@ func substitute[T comparable](values []T, auto, chosen T) (replaced []T) {
 	return replaced
 }
 
-func engines(specs []string) (all []bench.Engine, err error) {
-	for _, spec := range specs {
-		launcher, err := launch.Parse(spec)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, bench.Engine{Name: host.HideHome(spec), Launcher: launcher})
-	}
-	return all, nil
-}
-
 func loadWorkloads(names []string) (all []*workloads.Workload, err error) {
 	for _, name := range names {
 		w, err := workloads.Load(host.ExpandHome(name))
@@ -105,22 +124,4 @@ func loadWorkloads(names []string) (all []*workloads.Workload, err error) {
 		all = append(all, w)
 	}
 	return all, nil
-}
-
-// footprint returns the decode state that the model's header implies for a cell.
-func footprint(model models.Model) func(results.Cell) results.Memory {
-	return func(cell results.Cell) results.Memory {
-		kvType, known := gguf.ParseType(cell.KVType)
-		if !known || !model.Known() {
-			return results.Memory{}
-		}
-		memory := results.Memory{KV: new(int64(cell.Context) * model.KVBytes(kvType)), Recurrent: new(model.RecurrentBytes())}
-		switch cell.Drafter {
-		case engine.DrafterMTP:
-			memory.DraftKV = new(int64(cell.Context*model.MTPLayers) * model.LayerKVBytes(kvType))
-		case engine.DrafterNone, engine.DrafterNgram:
-			memory.DraftKV = new(int64(0))
-		}
-		return memory
-	}
 }

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/decodebench/decodebench/configs"
-	"github.com/decodebench/decodebench/engine/native"
 	"github.com/decodebench/decodebench/internal/host"
 	"github.com/decodebench/decodebench/results"
 )
@@ -31,16 +31,19 @@ func Saved(given configs.Config) (string, configs.Config, error) {
 	if err := json.Unmarshal(file.Header.Config, &config); err != nil || config.Check() != nil {
 		return "", config, fmt.Errorf("%s has a damaged configuration; start a new sweep", path)
 	}
-	// A result may come from anyone, so no command or address in it is used unasked.
-	if !slices.Equal(config.Engines, []string{native.Name}) && !slices.Equal(config.Engines, publishable(given).Engines) {
-		return "", config, fmt.Errorf("%s was measured with the engines %q; to resume it, give each again with --engine", path, config.Engines)
+	// A result may come from anyone, so no command, variable or address in it is used unasked.
+	harmless := !slices.ContainsFunc(config.Engines, func(spec string) bool { return strings.Contains(spec, ":") }) && len(config.Env) == 0 && config.Start == ""
+	if !harmless && !reflect.DeepEqual(launching(config), launching(publishable(given))) {
+		return "", config, fmt.Errorf("%s was measured with the engines %q; to resume it, give each again with --engine, and any --env, --start and --param", path, config.Engines)
 	}
 	if file.End != nil { // its budget is spent, and may have been too little for even one round
 		config.Budget = 0
 	}
-	config.PresetContexts = false
 	return path, config, nil
 }
+
+// launching returns the settings that decide what is run.
+func launching(c configs.Config) []any { return []any{c.Engines, c.Env, c.Start, c.Params} }
 
 func resumePath(given configs.Config) (string, error) {
 	switch {
@@ -82,21 +85,26 @@ func difference(saved, now results.Header) string {
 	}
 	for _, key := range slices.Sorted(maps.Keys(savedConfig)) {
 		// The model and the workloads may have moved. Their hashes decide.
-		if !slices.Contains([]string{"budget_ns", "model", "workload"}, key) && !reflect.DeepEqual(savedConfig[key], config[key]) {
+		if !slices.Contains([]string{"budget_ns", "timeout_ns", "chosen", "model", "workload"}, key) && !reflect.DeepEqual(savedConfig[key], config[key]) {
 			return fmt.Sprintf("%s (%v)", key, savedConfig[key])
 		}
 	}
 	switch a, b := saved.Stamp, now.Stamp; {
-	case a.Model.SHA256 != b.Model.SHA256:
-		return "model file"
+	case a.Model.SHA256 != b.Model.SHA256 || a.Model.SHA256 == "" && a.Model.Name != b.Model.Name:
+		return "model"
 	case !slices.EqualFunc(a.Workloads, b.Workloads, func(a, b results.Workload) bool { return a.SHA256 == b.SHA256 }):
 		return "workload"
 	case a.Host.CPU != b.Host.CPU || a.Host.Threads != b.Host.Threads || a.Host.OS != b.Host.OS:
 		return fmt.Sprintf("machine (%s, %d threads)", a.Host.CPU, a.Host.Threads)
 	case a.Tool.Version != b.Tool.Version || a.Tool.Commit != b.Tool.Commit && a.Tool.Commit != "" && b.Tool.Commit != "":
 		return fmt.Sprintf("build of decodebench (%s %.12s)", a.Tool.Version, a.Tool.Commit)
-	case !slices.EqualFunc(saved.Cells, now.Cells, func(a, b results.PlannedCell) bool { return a.AllocatedContext == b.AllocatedContext }):
-		return "amount of memory available"
+	case !slices.EqualFunc(saved.Cells, now.Cells, sameSettings):
+		return "grid, or the server's settings have changed"
 	}
 	return ""
+}
+
+func sameSettings(a, b results.PlannedCell) bool {
+	return a.Context == b.Context && a.Draft == b.Draft && a.Drafter == b.Drafter && a.Backend == b.Backend &&
+		a.KVType == b.KVType && a.Threads == b.Threads && maps.Equal(a.Params, b.Params)
 }

@@ -8,7 +8,11 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/decodebench/decodebench/internal/redact"
 
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/host"
@@ -37,31 +41,40 @@ func (s Sweep) header(ctx context.Context) (results.Header, error) {
 		Started: time.Now().UTC().Truncate(time.Second),
 		Host:    host.Describe(),
 		Tool:    results.Tool{Version: build.Version, Commit: build.Commit, Modified: build.Modified, Go: runtime.Version()},
-		Model: results.Model{
-			Name: s.model.Name, Architecture: s.model.Architecture, WeightType: s.model.WeightType.String(),
-			Parameters: s.model.Parameters, RandomWeights: s.model.RandomWeights, Revision: s.model.Revision,
-		},
+		Model:   results.Model{Name: s.Engines[0].Model.Name},
 	}
+	stamp.Host.Devices = s.devices
 	for _, w := range s.Workloads {
 		stamp.Workloads = append(stamp.Workloads, results.Workload{Name: w.Name, Version: w.Version, SHA256: w.SHA256})
 	}
-	var err error
-	if stamp.Model.SHA256, err = s.model.SHA256(ctx); err != nil {
-		return results.Header{}, err
+	if m := s.file; m != nil {
+		hash, err := m.SHA256(ctx)
+		if err != nil {
+			return results.Header{}, err
+		}
+		stamp.Model = results.Model{
+			Name: m.Name, SHA256: hash, Revision: m.Revision, Architecture: m.Architecture, WeightType: m.WeightType.String(),
+			Parameters: m.Parameters, RandomWeights: m.RandomWeights,
+		}
 	}
 	config, err := json.Marshal(publishable(s.Config))
 	return results.Header{Stamp: stamp, Config: config, Cells: s.Cells()}, err
 }
 
-// publishable returns config with the user's home folder written as ~.
+// publishable returns config without credentials or the user's home folder.
 func publishable(config configs.Config) configs.Config {
-	config.Model = host.HideHome(config.Model)
-	for _, list := range []*[]string{&config.Engines, &config.Workloads, &config.Drafters} {
-		hidden := make([]string, len(*list))
-		for i, text := range *list {
-			hidden[i] = host.HideHome(text)
+	hide := func(prefix string, texts []string) (hidden []string) {
+		for _, text := range texts {
+			hidden = append(hidden, strings.TrimPrefix(redact.Text(prefix+text), prefix))
 		}
-		*list = hidden
+		return hidden
+	}
+	config.Model, config.Start = redact.Text(config.Model), redact.Text(config.Start)
+	config.Engines, config.Env = hide("", config.Engines), hide("", config.Env)
+	config.Workloads, config.Drafters = hide("", config.Workloads), hide("", config.Drafters)
+	config.Params = slices.Clone(config.Params)
+	for i, param := range config.Params {
+		config.Params[i].Values = hide(param.Name+"=", param.Values)
 	}
 	return config
 }

@@ -48,9 +48,12 @@ func Secrets(texts ...string) (secrets []string) {
 	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
 }
 
-// Text hides whatever is written as a credential, the values of this process's secret variables,
-// the given secrets wherever they appear, and the home folder.
-func Text(text string, secrets ...string) string {
+// Text hides credentials and the home folder.
+func Text(text string, secrets ...string) string { return host.HideHome(Credentials(text, secrets...)) }
+
+// Credentials hides whatever is written as one, the values of this process's secret variables, and
+// the given secrets wherever they appear.
+func Credentials(text string, secrets ...string) string {
 	secrets = slices.Clone(secrets)
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); IsSecretName(name) {
@@ -69,5 +72,5 @@ func Text(text string, secrets ...string) string {
 			return match[:at[4]] + Mark + match[at[5]:]
 		})
 	}
-	return host.HideHome(text)
+	return text
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/decodebench/decodebench/internal/units"
@@ -19,11 +18,12 @@ type axis struct {
 
 var axes = []axis{
 	{"engine", func(c results.Cell) string { return c.Engine }},
+	{"model", func(c results.Cell) string { return c.Model }},
 	{"params", func(c results.Cell) string { return pairs(c.Params) }},
 	{"backend", func(c results.Cell) string { return c.Backend }},
 	{"workload", func(c results.Cell) string { return c.Workload }},
 	{"KV type", func(c results.Cell) string { return c.KVType }},
-	{"threads", func(c results.Cell) string { return strconv.Itoa(c.Threads) }},
+	{"threads", func(c results.Cell) string { return c.Threads.String() }},
 }
 
 func pairs(m map[string]string) string {
@@ -53,7 +53,7 @@ func newGrid[Row any](rows []Row, cell func(Row) results.Cell) grid {
 	for _, a := range axes {
 		if slices.ContainsFunc(g.cells, func(c results.Cell) bool { return a.value(c) != a.value(g.cells[0]) }) {
 			g.varying = append(g.varying, a)
-		} else if len(g.cells) > 0 && a.value(g.cells[0]) != "" {
+		} else if len(g.cells) > 0 && a.value(g.cells[0]) != "" && a.name != "model" { // the model has a line of its own
 			g.fixed = append(g.fixed, a.name+" "+a.value(g.cells[0]))
 		}
 	}
@@ -68,7 +68,7 @@ func (g grid) depth(c results.Cell) string {
 	if len(g.drafters) > 1 && c.Draft > 0 {
 		return fmt.Sprintf("%d (%s)", c.Draft, c.Drafter)
 	}
-	return strconv.Itoa(c.Draft)
+	return c.Draft.String()
 }
 
 // label names a cell's varying settings, followed by more.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decodebench/decodebench/results"
+
 	"github.com/decodebench/decodebench/internal/textfile"
 )
 
@@ -40,6 +42,9 @@ func writeCSV[Row any](w io.Writer, rows []Row) error {
 
 func csvCell(value reflect.Value) string {
 	if value = reflect.Indirect(value); !value.IsValid() {
+		return ""
+	}
+	if count, ok := value.Interface().(results.Count); ok && count < 0 {
 		return ""
 	}
 	switch value.Kind() {

@@ -36,7 +36,7 @@ func remarks(s results.Summary) []string {
 }
 
 func (d *document) findings(s results.Summary, g grid) {
-	var best, kept, kv []string
+	var best, kept, kv, fits, commands []string
 	for _, b := range s.Findings.BestDraft {
 		plain := s.Cells[b.Plain]
 		best = append(best, g.label(plain.Cell, units.Tokens(plain.Context))+": "+verdict(s, g, b))
@@ -54,9 +54,18 @@ func (d *document) findings(s results.Summary, g grid) {
 		}
 		kv = append(kv, line)
 	}
+	for _, i := range s.Findings.LargestFit {
+		fits = append(fits, g.label(s.Cells[i].Cell, "draft "+g.depth(s.Cells[i].Cell))+": "+units.Tokens(s.Cells[i].Context))
+	}
+	for _, f := range s.Findings.Fastest {
+		cell := s.Cells[f.Cell]
+		commands = append(commands, fmt.Sprintf("%s tok/s at %s (%s):", figure(*cell.DecodeTPS), units.Tokens(cell.Context), g.label(cell.Cell, "draft "+g.depth(cell.Cell))), "  "+f.Command)
+	}
 	d.list("Best draft depth", best)
 	d.list("Speed at long context", kept)
 	d.list("KV cache", kv)
+	d.list("Largest context that fitted", fits)
+	d.list("Command for the fastest settings", commands)
 }
 
 func verdict(s results.Summary, g grid, b results.BestDraft) string {

@@ -95,5 +95,6 @@ var sweepFigures = []struct {
 	{"KV", func(c results.CellSummary) string { return size(c.KVBytes) }},
 	{"peak RSS", func(c results.CellSummary) string { return size(c.PeakRSSBytes) }},
 	{"device", func(c results.CellSummary) string { return size(c.PeakDeviceBytes) }},
+	{"tok/J", func(c results.CellSummary) string { return optional(c.TokensPerJoule, figure) }},
 	{"samples", func(c results.CellSummary) string { return strconv.Itoa(c.Samples) }},
 }

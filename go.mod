@@ -13,6 +13,7 @@ require (
 	github.com/mattn/go-runewidth v0.0.33
 	github.com/montanaflynn/stats v0.15.0
 	github.com/nikolalohinski/gonja/v2 v2.9.1
+	github.com/prometheus/common v0.74.0
 	github.com/shirou/gopsutil/v4 v4.26.11
 	github.com/spf13/cobra v1.10.2
 	github.com/vbauerster/mpb/v8 v8.17.0
@@ -45,7 +46,6 @@ require (
 	github.com/pkg/errors v0.9.1 // indirect
 	github.com/power-devops/perfstat v0.0.0-20260916203055-22a1a467d9f0 // indirect
 	github.com/prometheus/client_model v0.6.3 // indirect
-	github.com/prometheus/common v0.74.0 // indirect
 	github.com/rogpeppe/go-internal v1.16.0 // indirect
 	github.com/sirupsen/logrus v1.9.3 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect

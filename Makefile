@@ -2,7 +2,7 @@
 PYTHON ?= python3
 FUZZTIME ?= 10s
 
-.PHONY: build test race purego fuzz lint lint-python cross generate check-generated engines parity profile model ci
+.PHONY: build test race purego fuzz lint lint-python cross generate check-generated engines accuracy parity profile model ci
 
 build:
 	CGO_ENABLED=0 go build -o decodebench .
@@ -43,7 +43,12 @@ check-generated: generate
 
 # Tests against real engines, a package at a time so that they do not starve one another.
 engines:
-	DECODEBENCH_TEST_ENGINES=1 go test -p 1 -count 1 -v ./internal/parity
+	DECODEBENCH_TEST_ENGINES=1 go test -p 1 -count 1 -v -run 'TestReal' . ./engine/...
+	DECODEBENCH_TEST_ENGINES=1 go test -p 1 -count 1 -v ./internal/parity ./examples/...
+
+# How true the runner's figures are, and what it costs. Run it with the machine idle.
+accuracy:
+	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench . -benchtime 1x .
 
 parity:
 	DECODEBENCH_TEST_ENGINES=1 DECODEBENCH_TEST_FULL=1 go test -count 1 -timeout 2h -v ./internal/parity

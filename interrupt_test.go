@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,7 +18,7 @@ import (
 	"github.com/decodebench/decodebench/results"
 )
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Since(start) > time.Minute {
@@ -28,14 +27,22 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
+func descendants(p *process.Process) []*process.Process {
+	all, _ := p.Children()
+	for _, child := range all {
+		all = append(all, descendants(child)...)
+	}
+	return all
+}
+
 // stopMidSweep signals a sweep once it has samples and engines. It returns when those are gone.
 func stopMidSweep(u *user, signal syscall.Signal, args ...string) outcome {
 	runner, wait := u.start(append(args, "--out", "r.jsonl")...)
-	var engines []*process.Process
+	var engines []*process.Process // with their guards, and their own children
 	eventually(u.t, "samples", func() bool {
 		file, err := results.Open(filepath.Join(u.home, "r.jsonl"))
-		engines, _ = (&process.Process{Pid: int32(runner.Pid)}).Children()
-		return err == nil && len(file.Samples) > 4 && len(engines) == 2
+		engines = descendants(&process.Process{Pid: int32(runner.Pid)})
+		return err == nil && len(file.Samples) > 4 && len(engines) >= 4
 	})
 	testkit.Must(u.t, runner.Signal(signal))
 	o := wait()
@@ -75,9 +82,6 @@ func TestCtrlCShowsWhatWasMeasuredAndResumeFinishes(t *testing.T) {
 }
 
 func TestKillLeavesNoEngineAndResumeFinishes(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux kills a child when its parent dies")
-	}
 	u := newUser(t)
 	stopMidSweep(u, syscall.SIGKILL, smallSweep("--runs", "20")...)
 	assertFinishes(u, 20, smallSweep("--runs", "20", "--out", "r.jsonl", "--resume")...)
@@ -105,5 +109,13 @@ func TestResumeRunsNoCommandThatOnlyTheFileNames(t *testing.T) {
 	o := u.run("sweep", "--resume", path)
 	if _, err := os.Stat(filepath.Join(u.home, "ran")); err == nil || o.status != 2 || !strings.Contains(o.stderr, "give each again with --engine") {
 		t.Errorf("status %d, %q", o.status, o.stderr)
+	}
+}
+
+func TestNoChildOfAServerOutlivesDecodebench(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		// The shell stays, and its sleep would not end of a hang-up or a closed pipe.
+		start := `sh -c 'trap "" HUP; sleep 600 & "$0" ` + asServer + ` {port} none; wait' '` + self(t) + `'`
+		stopMidSweep(newUser(t), signal, smallSweep("--draft", "0", "--runs", "400", "--engine", "openai:http://127.0.0.1:{port}", "--start", start)...)
 	}
 }

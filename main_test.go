@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/decodebench/decodebench/internal/testkit"
 	"github.com/decodebench/decodebench/results"
@@ -16,6 +18,9 @@ import (
 const asProgram = "DECODEBENCH_TEST_AS_PROGRAM"
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == asServer {
+		serve(os.Args[2], os.Args[3])
+	}
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
@@ -24,17 +29,17 @@ func TestMain(m *testing.M) {
 
 // A user has a home folder, and works in it.
 type user struct {
-	t    *testing.T
+	t    testing.TB
 	home string
 	env  []string
 }
 
-func newUser(t *testing.T) *user {
+func newUser(t testing.TB) *user {
 	home := t.TempDir()
 	return &user{t, home, append(os.Environ(), asProgram+"=1", "HOME="+home, "USERPROFILE="+home, "DECODEBENCH_CACHE="+home)}
 }
 
-func self(t *testing.T) string {
+func self(t testing.TB) string {
 	path, err := os.Executable()
 	testkit.Must(t, err)
 	return path
@@ -43,6 +48,7 @@ func self(t *testing.T) string {
 type outcome struct {
 	status         int
 	stdout, stderr string
+	cpu            time.Duration // of decodebench and the children that it reaped
 }
 
 // start runs decodebench. wait returns once it has ended.
@@ -57,7 +63,7 @@ func (u *user) startCommand(cmd *exec.Cmd) (process *os.Process, wait func() out
 	u.t.Cleanup(func() { _ = cmd.Process.Kill() })
 	return cmd.Process, func() outcome {
 		_ = cmd.Wait()
-		return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+		return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 	}
 }
 
@@ -83,16 +89,29 @@ func (u *user) summary(args ...string) (s results.Summary) {
 	return s
 }
 
-// smallSweep returns the arguments of a sweep that takes a moment, followed by more.
+// smallSweep returns the arguments of a sweep that takes a moment, but for those that more overrides.
 func smallSweep(more ...string) []string {
-	return append(strings.Fields("sweep --context 128,256 --draft 0,2 --tokens 24 --runs 3 --threads 1"), more...)
+	args := []string{"sweep"}
+	for flag := range slices.Chunk(strings.Fields("--context 128,256 --draft 0,2 --tokens 24 --runs 3 --threads 1"), 2) {
+		if !slices.Contains(more, flag[0]) {
+			args = append(args, flag...)
+		}
+	}
+	return append(args, more...)
 }
 
-func assertContains(t *testing.T, text string, wants ...string) {
+func assertContains(t testing.TB, text string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from:\n%s", want, text)
 		}
 	}
+}
+
+func readFile(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	testkit.Must(t, err)
+	return string(data)
 }

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -46,6 +47,8 @@ type Engine struct {
 	Exclusive bool
 	// Attached says that the engine runs already, so it needs no memory of ours.
 	Attached bool
+	// Broken is why the engine cannot run at all, if that is already known. All its cells fail.
+	Broken error
 }
 
 // A Model is what the planner needs to know of the weights.
@@ -118,7 +121,7 @@ func (p *Plan) addSide(s *side, contexts []int) {
 	first, fitting := len(p.cells), len(contexts)
 	for ; fitting > 0; fitting-- {
 		s.settings.Context, s.settings.Checkpoints = p.allocation(contexts[fitting-1]), fitting
-		err := s.engine.checkFixed(s.settings)
+		err := cmp.Or(s.engine.Broken, s.engine.checkFixed(s.settings))
 		if err == nil {
 			err = p.checkMemory(s, contexts[fitting-1])
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/results"
@@ -33,9 +32,22 @@ type prompter struct {
 	*workloads.Prompts
 	asText  bool
 	lengths []int // by rung: in the prompter's tokens; 0 until calibrated
-	// last is the latest calibration, and slope the characters per token that led to it.
-	last  struct{ runes, tokens int }
-	slope float64
+	// last is the latest calibration. slope is the characters per token since anchor, an earlier one
+	// that is far enough back for the rounding of tokens not to matter.
+	last, anchor textLength
+	slope        float64
+}
+
+// A textLength is one text's length in characters and in an engine's tokens.
+type textLength struct{ runes, tokens int }
+
+func (p *prompter) learn(length textLength) {
+	if gained := length.tokens - p.anchor.tokens; gained > calibrationTokens {
+		if p.slope = max(0.1, float64(length.runes-p.anchor.runes)/float64(gained)); gained > acceptedTokens {
+			p.anchor = length
+		}
+	}
+	p.last = length
 }
 
 // characters is the tokenizer of a prompter that makes text.
@@ -52,7 +64,7 @@ func (l *launch) tokenize(ctx context.Context) (err error) {
 		return nil
 	}
 	p := &prompter{lengths: l.Config.Contexts}
-	options := workloads.Options{Longest: slices.Max(l.Config.Contexts), Seed: l.Config.Seed, Thinking: l.Config.Thinking}
+	options := workloads.Options{Longest: l.longestFor(l.side.engine), Seed: l.Config.Seed, Thinking: l.Config.Thinking}
 	words, ok := l.engine.(engine.Tokenizer)
 	if ok {
 		p.Prompts, err = l.side.workload.Tokenize(ctx, words, options)
@@ -66,6 +78,16 @@ func (l *launch) tokenize(ctx context.Context) (err error) {
 		l.prompter, l.prompters[key] = p, p
 	}
 	return err
+}
+
+// longestFor returns the longest context that will be tried on an engine.
+func (p *Plan) longestFor(e *Engine) (longest int) {
+	for _, s := range p.sides {
+		if s.engine == e && len(s.cells) > 0 {
+			longest = max(longest, p.Config.Contexts[len(s.cells)-1])
+		}
+	}
+	return longest
 }
 
 // promptOf depends on the round and the number alone, so that all cells differ by their settings
@@ -88,7 +110,7 @@ func (l *launch) request(tokens []engine.Token) engine.Request {
 func (l *launch) calibrate(ctx context.Context, rung int) (primes []results.Sample, err error) {
 	p, target := l.prompter, l.Config.Contexts[rung]
 	if p.last.tokens == 0 || p.last.tokens > target {
-		p.last.runes, p.last.tokens, p.slope = 0, 0, 0.5
+		p.last, p.anchor, p.slope = textLength{}, textLength{}, 0.5
 	}
 	for range mostCalibrations {
 		missing := float64(target - p.last.tokens)
@@ -104,10 +126,8 @@ func (l *launch) calibrate(ctx context.Context, rung int) (primes []results.Samp
 		if err != nil {
 			return nil, err
 		}
-		if gained := prime.PromptTokens - p.last.tokens; gained > acceptedTokens {
-			p.slope = max(0.1, float64(runes-p.last.runes)/float64(gained))
-		}
-		primes, p.last.runes, p.last.tokens = append(primes, prime), runes, prime.PromptTokens
+		primes = append(primes, prime)
+		p.learn(textLength{runes, prime.PromptTokens})
 		if near(prime.PromptTokens, target, calibrationShare, calibrationTokens) {
 			break
 		}

@@ -23,7 +23,8 @@ const (
 // DrafterModel, followed by a path, names a second, smaller model that drafts.
 const DrafterModel = "model:"
 
-// What an engine reports for a setting or a count that it cannot find out.
+// What an engine reports for a setting or a count that it cannot find out. Asking for one of
+// these leaves the setting to the engine.
 const (
 	Unknown      = "unknown"
 	UnknownCount = -1

@@ -215,3 +215,14 @@ func TestAnEngineClockThatDisagreesIsAWarningAndChangesNothing(t *testing.T) {
 		t.Errorf("got %v and %v, with warnings %q", *c.DecodeTPS, *c.EngineDecodeTPS, c.Warnings)
 	}
 }
+
+func TestWhatArrivesJustAfterTheFirstTokenIsNotDecoding(t *testing.T) {
+	f := fileOf([]time.Duration{1})
+	f.Samples[0].Deliveries, f.Samples[0].Totals = nil, &Totals{Steps: 11}
+	for i := range 12 { // bursts of four, 40 ms apart, that take a moment to read
+		f.Samples[0].Deliveries = append(f.Samples[0].Deliveries, Delivery{At: time.Duration(i/4*40000+i%4*20) * time.Microsecond, Tokens: 1})
+	}
+	if c := f.Summarize().Cells[0]; *c.DecodeTPS != 100 || *c.StepMS != 10 {
+		t.Errorf("got %v tok/s and %v ms a step", *c.DecodeTPS, *c.StepMS)
+	}
+}

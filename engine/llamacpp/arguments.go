@@ -68,7 +68,7 @@ func (l *launcher) configure(ctx context.Context, s engine.Settings, recipe *ser
 }
 
 // harness returns the flags that serve the measurement rather than the settings.
-func (a *arguments) harness(s engine.Settings, verbose bool) []string {
+func (a arguments) harness(s engine.Settings, verbose bool) []string {
 	a.list = []string{"--host", "127.0.0.1", "--port", "{port}"}
 	a.add("--cache-ram -cram", "0") // a copy of each prompt's state would look like a leak
 	a.add("--ctx-checkpoints -ctxcp -ctx-ckpt", strconv.Itoa(max(32, 4*s.Checkpoints)))
@@ -80,11 +80,11 @@ func (a *arguments) harness(s engine.Settings, verbose bool) []string {
 }
 
 func (a *arguments) addKVType(s engine.Settings) error {
-	if a.says("-ctk", "allowed values") && !a.says("-ctk", s.KVType) {
-		return engine.Unsupported("this llama-server has no %s KV cache; use f16 or q8_0", s.KVType)
-	}
 	if _, given := server.Argument(a.own, flagsBySetting["kv_type"]...); given || s.KVType == "f16" {
 		return nil
+	}
+	if a.says("-ctk", "allowed values") && !a.says("-ctk", s.KVType) {
+		return engine.Unsupported("this llama-server has no %s KV cache; use f16 or q8_0", s.KVType)
 	}
 	a.add("-ctk", s.KVType)
 	a.add("-ctv", s.KVType)

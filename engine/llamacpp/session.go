@@ -2,14 +2,12 @@ package llamacpp
 
 import (
 	"context"
-	"strings"
+
+	"github.com/decodebench/decodebench/internal/chattemplate"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/server"
 )
-
-// placeholder stands for the user's message, so that the rendered chat can be cut around it.
-const placeholder = "DECODEBENCHMESSAGE"
 
 // A session is a running llama-server.
 type session struct {
@@ -37,24 +35,22 @@ func (s *session) Frame(ctx context.Context, thinking bool) (frame engine.Frame,
 	var chat struct{ Prompt string }
 	if s.hasTemplate {
 		err := s.Post(ctx, "/apply-template", map[string]any{
-			"messages":             []any{map[string]string{"role": "user", "content": placeholder}},
+			"messages":             []any{map[string]string{"role": "user", "content": chattemplate.Placeholder}},
 			"chat_template_kwargs": map[string]bool{"enable_thinking": thinking},
 		}, &chat)
 		if err != nil && !server.Refused(err) { // a build without the route gets a plain frame
 			return frame, err
 		}
 	}
-	before, after, isChat := strings.Cut(chat.Prompt, placeholder)
-	if frame.Chat = isChat; !isChat {
-		before, after = "", "\n\n"
-	}
-	if frame.Before, err = s.tokenize(ctx, before, true, true); err != nil {
+	text := chattemplate.Cut(chat.Prompt)
+	frame.Chat = text.Chat
+	if frame.Before, err = s.tokenize(ctx, text.Before, true, true); err != nil {
 		return frame, err
 	}
 	if len(frame.Before) > 1 && frame.Before[0] == frame.Before[1] { // the template has its own BOS
 		frame.Before = frame.Before[1:]
 	}
-	frame.After, err = s.tokenize(ctx, after, false, true)
+	frame.After, err = s.tokenize(ctx, text.After, false, true)
 	return frame, err
 }
 

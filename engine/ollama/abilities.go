@@ -12,14 +12,6 @@ import (
 // logDelay bounds the wait for lines that Ollama has written to reach us.
 const logDelay = time.Second
 
-// Fixed names the KV type of a server that we do not set up. The other settings go with each request.
-func (l launcher) Fixed() []string {
-	if l.URL == "" || server.Mentions(engine.Target(l), "kv_type") {
-		return nil
-	}
-	return []string{"kv_type"}
-}
-
 // Backends starts Ollama to see which devices it finds. An attached one does not tell, so only the
 // CPU is certain.
 func (l launcher) Backends(ctx context.Context) ([]string, error) {

@@ -73,10 +73,3 @@ func TestRecipe(t *testing.T) {
 		}
 	}
 }
-
-func TestOnlyAnAttachedServersKVTypeIsFixed(t *testing.T) {
-	started, attached := launcher{Command: []string{"ollama"}}.Fixed(), new(mock).launcher(t).(launcher).Fixed()
-	if started != nil || !slices.Equal(attached, []string{"kv_type"}) {
-		t.Errorf("started fixes %v, and attached %v", started, attached)
-	}
-}

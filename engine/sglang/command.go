@@ -45,7 +45,9 @@ func optionsFor(command []string, s engine.Settings) (options [][]string, err er
 		}
 		options = append(options, []string{"--model-path", s.Model})
 	}
-	options = append(options, []string{"--device", strings.Replace(s.Backend, "rocm", "cuda", 1)}) // PyTorch calls both cuda
+	if s.Backend != engine.Unknown {
+		options = append(options, []string{"--device", strings.Replace(s.Backend, "rocm", "cuda", 1)}) // PyTorch calls both cuda
+	}
 	if s.Context > 0 {
 		options = append(options, []string{"--context-length", strconv.Itoa(s.Context + reserve)})
 	}

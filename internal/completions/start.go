@@ -44,7 +44,7 @@ func Sets(env []string, names ...string) bool {
 
 // CheckAsked refuses a backend that a server built on PyTorch lacks.
 func CheckAsked(name, backend string) error {
-	if !slices.Contains([]string{"cpu", "cuda", "rocm"}, backend) {
+	if !slices.Contains([]string{"cpu", "cuda", "rocm", engine.Unknown}, backend) {
 		return engine.Unsupported("%s has no %s backend; use cuda, rocm or cpu", name, backend)
 	}
 	return nil
@@ -52,18 +52,18 @@ func CheckAsked(name, backend string) error {
 
 // CheckRan fails a server that was started for one backend and is known to run on another.
 func CheckRan(name, asked, found string) error {
-	if found != engine.Unknown && found != asked {
+	if found != engine.Unknown && asked != engine.Unknown && found != asked {
 		return fmt.Errorf("%s ran on %s, not %s; install its build for %[3]s, or use --backend %[2]s", name, found, asked)
 	}
 	return nil
 }
 
 // KVOptions returns the options for a KV type, given the server's name for fp8. An unquantised
-// cache has the type that the model computes in, so that is what they set. Empty is the model's own.
+// cache has the type that the model computes in, so that is what they set. Unknown is the model's own.
 func KVOptions(name, kvType, fp8 string) ([][]string, error) {
 	dtype := map[string]string{"f16": "float16", "bf16": "bfloat16", "f32": "float32"}[kvType]
 	switch {
-	case kvType == "":
+	case kvType == "" || kvType == engine.Unknown:
 		return nil, nil
 	case kvType == "fp8":
 		return [][]string{{"--kv-cache-dtype", fp8}}, nil

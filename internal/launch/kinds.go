@@ -33,11 +33,12 @@ type kind struct {
 	open             func(engine.Target) engine.Launcher
 	program, install string // the usual command, and how to get it
 	models           Models
-	// fixedAttached are the settings that a request cannot change; it is nil for a kind that is no
-	// server. fixedStarted are those that the engine does not have at all.
-	fixedAttached, fixedStarted []string
+	// fixedAttached are the settings that a request cannot change; it is nil for a kind that is no server.
+	fixedAttached []string
+	// The kept settings can be chosen, but are left to the engine unless the user chose them.
+	keptAttached, keptStarted []string
 
-	builtIn, urlOnly, takesWholeGPU bool
+	builtIn, urlOnly, takesWholeGPU, neverDrafts bool
 }
 
 var everySetting = []string{"backend", "context", "draft", "drafter", "kv_type", "threads"}
@@ -52,15 +53,15 @@ var kinds = map[string]kind{
 	},
 	"ollama": {
 		open: ollama.New, program: "ollama", install: "install it from ollama.com", models: FilesOrNames,
-		fixedAttached: []string{"draft", "kv_type"}, fixedStarted: []string{"draft"},
+		fixedAttached: []string{"draft", "kv_type"}, keptAttached: []string{"backend", "threads"}, neverDrafts: true,
 	},
 	"vllm": {
 		open: vllm.New, program: "vllm", install: "pip install vllm", models: Repositories, takesWholeGPU: true,
-		fixedAttached: everySetting, fixedStarted: []string{"threads"},
+		fixedAttached: everySetting, keptStarted: []string{"backend", "kv_type", "threads"},
 	},
 	"sglang": {
 		open: sglang.New, program: "python3 -m sglang.launch_server", install: "pip install sglang", models: Repositories, takesWholeGPU: true,
-		fixedAttached: everySetting, fixedStarted: []string{"threads"},
+		fixedAttached: everySetting, keptStarted: []string{"backend", "kv_type", "threads"},
 	},
 }
 

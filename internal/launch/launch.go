@@ -118,14 +118,19 @@ func (s Spec) Models() Models {
 	return s.kind.models
 }
 
-// Fixed returns the settings that the runner cannot choose. found has their values where those are
-// the same for every such engine; if it is nil, a launch must tell.
-func (s Spec) Fixed(launcher engine.Launcher) (names []string, found *engine.Settings) {
-	if s.HasURL() {
-		return slices.DeleteFunc(slices.Clone(s.kind.fixedAttached), func(name string) bool { return !s.Attached() && s.Mentions(name) }), nil
+// Fixed returns the settings that the runner cannot choose, or leaves to the engine because the
+// user has not. Unless they are all 0, a launch must tell their values.
+func (s Spec) Fixed(launcher engine.Launcher, chose func(string) bool) (names []string, allZero bool) {
+	unchosen := func(names []string) []string { return slices.DeleteFunc(slices.Clone(names), chose) }
+	constrained, isConstrained := launcher.(engine.Constrained)
+	switch {
+	case s.HasURL():
+		names = slices.Concat(s.kind.fixedAttached, unchosen(s.kind.keptAttached))
+		return slices.DeleteFunc(names, func(name string) bool { return !s.Attached() && s.Mentions(name) }), false
+	case s.kind.neverDrafts:
+		return []string{"draft"}, true
+	case isConstrained:
+		return constrained.Fixed(), false
 	}
-	if constrained, ok := launcher.(engine.Constrained); ok {
-		return constrained.Fixed(), nil
-	}
-	return s.kind.fixedStarted, &engine.Settings{Drafter: engine.DrafterNone, Threads: engine.UnknownCount}
+	return unchosen(s.kind.keptStarted), false
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/server"
+
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/engine"
@@ -85,11 +87,9 @@ func (r *resolver) engines(ctx context.Context, specs []launch.Spec) (all []benc
 		return nil, err
 	}
 	for i := range all {
-		if err := r.inspect(ctx, &all[i], specOf[i]); err != nil {
-			return nil, fmt.Errorf("engine %q: %s", all[i].Name, redact.Text(err.Error()))
-		}
+		all[i].Broken = r.inspect(ctx, &all[i], specOf[i])
 	}
-	return all, nil
+	return all, ctx.Err()
 }
 
 func combinations(params []configs.Param, spec launch.Spec) []map[string]string {
@@ -114,18 +114,21 @@ func combinations(params []configs.Param, spec launch.Spec) []map[string]string 
 func (r *resolver) inspect(ctx context.Context, e *bench.Engine, spec launch.Spec) (err error) {
 	e.Backends = r.presentBackends()
 	if lister, ok := e.Launcher.(engine.BackendLister); ok && !spec.HasURL() && slices.Contains(r.config.Backends, configs.AllBackends) {
-		if e.Backends, err = lister.Backends(ctx); err != nil {
+		listed, err := lister.Backends(ctx)
+		if err != nil {
 			return err
 		}
+		e.Backends = listed
 	}
-	var found *engine.Settings
-	if e.Fixed, found = spec.Fixed(e.Launcher); len(e.Fixed) == 0 {
-		return nil
-	} else if found != nil {
-		e.Found = *found
+	var allZero bool
+	if e.Fixed, allZero = spec.Fixed(e.Launcher, r.config.Chose); len(e.Fixed) == 0 || allZero {
+		e.Found.Drafter = engine.DrafterNone
 		return nil
 	}
-	if e.Found, err = r.probe(ctx, e); err == nil && spec.Models() == launch.Served {
+	if e.Found, err = r.probe(ctx, e); err != nil {
+		e.Found = server.Undiscovered()
+	}
+	if spec.Models() == launch.Served {
 		e.Model.Name = cmp.Or(servedName(e.Found.Model), e.Model.Name, engine.Unknown)
 	}
 	if slices.Contains(e.Fixed, "backend") {
@@ -163,6 +166,15 @@ func (r *resolver) probe(ctx context.Context, e *bench.Engine) (engine.Settings,
 	}
 	if depth := slices.Max(c.Drafts); depth > 0 && !slices.Contains(e.Fixed, "draft") && slices.Contains(e.Fixed, "drafter") {
 		settings.Draft, settings.Drafter = depth, c.Drafters[0]
+	}
+	if slices.Contains(e.Fixed, "backend") {
+		settings.Backend = engine.Unknown
+	}
+	if slices.Contains(e.Fixed, "kv_type") {
+		settings.KVType = engine.Unknown
+	}
+	if slices.Contains(e.Fixed, "threads") {
+		settings.Threads = engine.UnknownCount
 	}
 	running, err := e.Launch(ctx, settings)
 	if err != nil {

@@ -30,7 +30,7 @@ type Tokenizer struct {
 	bos, eos engine.Token
 	addBOS   bool
 	ends     []engine.Token
-	template string
+	header   gguf.Metadata
 }
 
 type vocabulary struct {
@@ -56,7 +56,7 @@ func Check(m gguf.Metadata) error {
 
 // New reads the tokenizer in a header that has passed Check.
 func New(m gguf.Metadata) (*Tokenizer, error) {
-	t := &Tokenizer{template: gguf.Value(m, "tokenizer.chat_template", "")}
+	t := &Tokenizer{header: m}
 	t.spellings = gguf.Value[[]string](m, "tokenizer.ggml.tokens", nil)
 	t.ids = make(map[string]engine.Token, len(t.spellings))
 	for id, spelling := range t.spellings {

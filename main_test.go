@@ -77,7 +77,7 @@ func (u *user) ok(args ...string) string {
 	u.t.Helper()
 	o := u.run(args...)
 	if o.status != 0 {
-		u.t.Fatalf("decodebench %v: status %d\n%s%s", args, o.status, o.stdout, o.stderr)
+		u.t.Fatalf("decodebench %v: status %d\n%s", args, o.status, o.stderr)
 	}
 	return o.stdout
 }

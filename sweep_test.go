@@ -62,7 +62,7 @@ func TestEveryDepthWritesTheSameTextAndNothingNamesTheUser(t *testing.T) {
 	testkit.Must(t, err)
 	hashes := map[string]int{}
 	for _, sample := range file.Samples {
-		if !sample.Prime {
+		if !sample.Prime && !sample.Retaken {
 			hashes[sample.OutputHash]++
 		}
 	}

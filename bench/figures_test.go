@@ -100,13 +100,14 @@ func hasWarning(cell results.CellSummary, text string) bool {
 	return slices.ContainsFunc(cell.Warnings, func(w string) bool { return strings.Contains(w, text) })
 }
 
-func TestLoopsAreLeftOutOfDraftCellsOnly(t *testing.T) {
-	_, s := (&world{t: t, looping: func(seed uint32) bool { return seed%2 == 0 }}).sweep("runs", "12")
-	if plain, drafted := s.Cells[0], s.Cells[2]; plain.Samples != 12 || drafted.Looped == 0 || drafted.Samples+drafted.Looped != 12 || !hasWarning(drafted, "loop") {
+func TestLoopsAreRetakenAndNeverCountInADraftCell(t *testing.T) {
+	_, s := (&world{t: t, looping: func(seed uint32) bool { return seed%4 == 0 }}).sweep("runs", "12")
+	if plain, drafted := s.Cells[0], s.Cells[2]; plain.Samples != 12 || drafted.Samples != 12 || drafted.Looped == 0 || !hasWarning(drafted, "loop") || hasWarning(plain, "loop") {
 		t.Errorf("%d plain and %d drafted samples count, with warnings %q", plain.Samples, drafted.Samples, drafted.Warnings)
 	}
 	_, s = (&world{t: t, looping: func(uint32) bool { return true }}).sweep("runs", "2")
 	assertFields(t, s.Cells[2], map[string]any{"status": "failed", "acceptance_rate": nil, "decode_tps": nil})
+	assertFields(t, s.Cells[0], map[string]any{"status": "ok", "decode_tps": 500})
 }
 
 func TestACellIsNeverAMeasurementOfSomethingElse(t *testing.T) {

@@ -44,7 +44,7 @@ func (p *Plan) Run(ctx context.Context, log *results.Log, observe func(Progress)
 	}
 	r.progress = meter{run: r, observe: observe}
 	for _, sample := range log.File.Samples {
-		if !sample.Prime {
+		if !sample.Prime && !sample.Retaken {
 			r.taken[sample.Cell]++
 		}
 	}

@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/decodebench/decodebench/engine"
@@ -16,7 +18,7 @@ import (
 const (
 	// settleTime lets an engine that cannot be suspended go quiet before another's turn.
 	settleTime = 100 * time.Millisecond
-	// mostAttempts is how many seeds are tried when the model's own output spoils a sample.
+	// mostAttempts is how many tasks are tried when the model's own output spoils a sample.
 	mostAttempts = 5
 )
 
@@ -116,27 +118,37 @@ func (l *launch) prime(ctx context.Context, b block) ([]results.Sample, error) {
 	return []results.Sample{sample}, err
 }
 
-// measure takes a sample, and checks that the engine did what was asked.
-func (l *launch) measure(ctx context.Context, b block) ([]results.Sample, error) {
-	prompt, err := l.promptOf(l.prompter.lengths[b.rung], b.number)
+// measure takes a sample. Where the model's own output makes it useless, it tries another task and
+// seed. Plain cells retake a loop just as draft cells do, so that all go on to write the same text.
+func (l *launch) measure(ctx context.Context, b block) (samples []results.Sample, _ error) {
+	mindsLoops := l.side.settings.Draft > 0 || slices.Max(l.Config.Drafts) > 0 && l.side.settings.Draft == 0
+	for attempt := 0; ; attempt++ {
+		sample, err := l.attempt(ctx, b, attempt)
+		mayRetry := attempt+1 < mostAttempts
+		switch {
+		case errors.Is(err, engine.ErrSpoiled) && mayRetry:
+		case err == nil && sample.Loops() && mindsLoops && mayRetry:
+			sample.Retaken = true
+			samples = append(samples, sample)
+		default:
+			return append(samples, sample), err
+		}
+	}
+}
+
+// attempt generates once, and checks that the engine did what was asked.
+func (l *launch) attempt(ctx context.Context, b block, attempt int) (results.Sample, error) {
+	prompt, err := l.promptOf(l.prompter.lengths[b.rung], b.number+attempt*l.prompter.Tasks()/mostAttempts)
 	if err != nil {
-		return nil, err
+		return results.Sample{}, err
 	}
 	request := l.request(prompt.Tokens)
-	if request.MaxTokens = l.Config.Tokens; !l.prompter.asText {
+	if request.MaxTokens, request.Seed = l.Config.Tokens, l.seedFor(b.number, attempt); !l.prompter.asText {
 		request.Prefix = prompt.Prefix
 	}
-	for attempt := 0; ; attempt++ {
-		request.Seed = l.seedFor(b.number, attempt)
-		sample, made, err := l.generate(ctx, request)
-		if err == nil {
-			err = errors.Join(l.checkHeld(sample.PromptTokens, l.Config.Contexts[b.rung]), checkLength(made, request.MaxTokens, sample.Stopped))
-		}
-		if !errors.Is(err, engine.ErrSpoiled) || attempt+1 == mostAttempts {
-			sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
-			return []results.Sample{sample}, err
-		}
-	}
+	sample, made, err := l.generate(ctx, request)
+	sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
+	return sample, cmp.Or(err, l.checkHeld(sample.PromptTokens, l.Config.Contexts[b.rung]), checkLength(made, request.MaxTokens, sample.Stopped))
 }
 
 // checkLength allows a short reply only from an engine that cannot ignore EOS, and not by much.

@@ -105,8 +105,8 @@ func (c *cellData) judge() {
 func (c *cellData) dropLoops() {
 	const remedy = "raise --temperature or lower --tokens"
 	all := len(c.samples)
-	c.samples = slices.DeleteFunc(c.samples, (*Sample).loops)
-	if c.Looped = all - len(c.samples); len(c.samples) == 0 {
+	c.samples = slices.DeleteFunc(c.samples, (*Sample).Loops)
+	if c.Looped += all - len(c.samples); len(c.samples) == 0 {
 		c.fail(Failed, "Every output fell into a loop, which would inflate acceptance; "+remedy+".")
 	} else if c.Looped > 0 {
 		c.warn("Some outputs fell into a loop and are left out, as they inflate acceptance; %s for fewer.", remedy)

@@ -22,9 +22,11 @@ type Sample struct {
 	Order  int  `json:"order"`          // the side's turn within the block
 	Down   bool `json:"down,omitempty"` // taken on the way back from the longest context
 	// Prime marks a request that only prefilled the document. It counts towards prefill_tps alone.
-	Prime bool   `json:"prime,omitempty"`
-	Task  int    `json:"task"`
-	Seed  uint32 `json:"seed"`
+	Prime bool `json:"prime,omitempty"`
+	// Retaken marks a sample that looped, and whose place another with the same Number takes.
+	Retaken bool   `json:"retaken,omitempty"`
+	Task    int    `json:"task"`
+	Seed    uint32 `json:"seed"`
 
 	PromptTokens int `json:"prompt_tokens"`
 	CachedTokens int `json:"cached_tokens"` // −1 if unknown

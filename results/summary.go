@@ -120,7 +120,9 @@ func (f *File) sortIntoCells() []*cellData {
 	for i := range f.Samples {
 		s := &f.Samples[i]
 		c := cells[s.Cell]
-		if c.requests = append(c.requests, s); !s.Prime {
+		if c.requests = append(c.requests, s); s.Retaken {
+			c.Looped++
+		} else if !s.Prime {
 			c.samples = append(c.samples, s)
 		}
 	}

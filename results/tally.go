@@ -8,7 +8,8 @@ import (
 // loopBelow is the share of distinct 4-grams under which an output counts as a loop.
 const loopBelow = 0.5
 
-func (s *Sample) loops() bool { return s.Distinct != nil && *s.Distinct < loopBelow }
+// Loops reports whether the output repeats itself, which makes drafts far too easy.
+func (s *Sample) Loops() bool { return s.Distinct != nil && *s.Distinct < loopBelow }
 
 // burstGap is the share of a token's mean time within which deliveries count as arriving together.
 const burstGap = 0.25

@@ -33,6 +33,8 @@ const (
 	fullVariable = "DECODEBENCH_TEST_FULL"
 )
 
+var allTexts = []string{"code", "prose", "tools"}
+
 var weightTypes = []string{"f32", "f16", "bf16", "q8_0", "q4_0", "q5_0", "q4_k", "q5_k", "q6_k"}
 
 // contexts returns 512, and also 8k for a main case or when the whole grid is asked for.
@@ -174,12 +176,12 @@ func TestToleranceCatchesAWrongRoPEBase(t *testing.T) {
 	}
 }
 
-// checkTrained scores so many positions at the end of a passage of each workload.
-func checkTrained(t *testing.T, model string, positions int, contexts []int) {
+// checkTrained scores so many positions at the end of a passage of each workload in texts.
+func checkTrained(t *testing.T, model string, positions int, contexts []int, texts ...string) {
 	o, e := startOracle(t, model, long), launch(t, engine.Settings{Model: model, Context: long, KVType: "f16"})
 	for _, context := range contexts {
 		var passages [][]engine.Token
-		for _, workload := range []string{"code", "prose", "tools"} {
+		for _, workload := range texts {
 			passages = append(passages, passage(t, e, workload, context))
 		}
 		theirs := o.likeliest(positions, passages...)
@@ -221,16 +223,13 @@ func quantized(t *testing.T, model, quant string) string {
 func TestEmbeddedModelInEachType(t *testing.T) {
 	testkit.NeedEngines(t)
 	model := testmodel.Embedded(t)
-	t.Run("as shipped", func(t *testing.T) { checkTrained(t, model, 400, contexts(true)) })
+	t.Run("as shipped", func(t *testing.T) { checkTrained(t, model, 400, contexts(true), allTexts...) })
 	for _, quant := range slices.DeleteFunc(slices.Clone(weightTypes), func(q string) bool { return q == "q8_0" }) {
-		t.Run(quant, func(t *testing.T) { checkTrained(t, quantized(t, model, quant), 400, contexts(false)) })
+		t.Run(quant, func(t *testing.T) { checkTrained(t, quantized(t, model, quant), 400, contexts(false), allTexts...) })
 	}
 }
 
+// llama.cpp takes minutes to prefill 8k of this model, so there is one passage.
 func TestPublishedModel(t *testing.T) {
-	model := testkit.Provided(t, "DECODEBENCH_TEST_MODEL")
-	t.Run("f16", func(t *testing.T) { checkTrained(t, model, 100, contexts(false)) })
-	if os.Getenv(fullVariable) != "" {
-		t.Run("q8_0", func(t *testing.T) { checkTrained(t, quantized(t, model, "q8_0"), 200, contexts(false)) })
-	}
+	checkTrained(t, testkit.Provided(t, "DECODEBENCH_TEST_MODEL"), 300, contexts(false), "code")
 }

@@ -86,6 +86,7 @@ func TestBadFilesNameTheLineAndTheRemedy(t *testing.T) {
 		"context: {from: 512}":        "a value or a flat list",
 		"seed: [1, 2]":                "takes one value",
 		"draft:\n\t- 1":               "line 2",
+		"\n":                          "is empty",
 		"- 512":                       "not a set of keys",
 		"seed: 1\n---\nseed: 2":       "second document",
 		"GGUF\x00\x01":                "not UTF-8",

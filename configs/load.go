@@ -51,6 +51,9 @@ func (c *Config) Load(source string) error {
 	if err != nil {
 		return err
 	}
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("config %s is empty; write its settings, or leave out --config", source)
+	}
 	return c.apply(source, text)
 }
 

@@ -64,7 +64,7 @@ func promptsOf(t *testing.T, e builtIn, workload string) *workloads.Prompts {
 	t.Helper()
 	w, err := workloads.Load(workload)
 	testkit.Must(t, err)
-	prompts, err := w.Tokenize(t.Context(), e, workloads.Options{Longest: 2 * long})
+	prompts, err := w.Tokenize(t.Context(), e, workloads.Options{Longest: 4 * long})
 	testkit.Must(t, err)
 	return prompts
 }
@@ -72,7 +72,7 @@ func promptsOf(t *testing.T, e builtIn, workload string) *workloads.Prompts {
 // passage returns the start of a workload, one token short of a context so that llama.cpp
 // has room to predict.
 func passage(t *testing.T, e builtIn, workload string, context int) []engine.Token {
-	prompt, err := promptsOf(t, e, workload).At(2*long, 0)
+	prompt, err := promptsOf(t, e, workload).At(4*long, 0)
 	testkit.Must(t, err)
 	return prompt.Tokens[:context-1]
 }
@@ -102,15 +102,12 @@ func compare(t *testing.T, e builtIn, theirs [][]candidate, passages ...[]engine
 		if theirs[i] == nil {
 			continue
 		}
-		largest, total := slices.Max(logits), 0.0
-		for _, logit := range logits {
-			total += math.Exp(float64(logit - largest))
-		}
+		largest, normalizer := slices.Max(logits), logNormalizer(logits)
 		if positions++; logits[theirs[i][0].ID] == largest {
 			c.agreement++
 		}
 		for _, their := range theirs[i] {
-			apart := math.Abs(float64(logits[their.ID]-largest) - math.Log(total) - their.Logprob)
+			apart := math.Abs(float64(logits[their.ID]) - normalizer - their.Logprob)
 			c.mean, c.worst, values = c.mean+apart, max(c.worst, apart), values+1
 		}
 	}

@@ -126,7 +126,7 @@ func checkHonoured(asked, got engine.Settings, names ...string) error {
 		case have[name] == engine.Unknown || have[name] == fmt.Sprint(engine.UnknownCount):
 			return engine.Unsupported("the engine does not reveal its %s, so %s cannot be confirmed; leave out %s to measure it as it is", name, want[name], flag)
 		default:
-			return engine.Unsupported("the engine runs with %s %q, not %q; start it that way, or leave out %s", name, have[name], want[name], flag)
+			return engine.Unsupported("the engine runs with %s %q, not %q; give it that setting if it has it, or leave out %s", name, have[name], want[name], flag)
 		}
 	}
 	return nil

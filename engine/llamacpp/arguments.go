@@ -50,8 +50,8 @@ func (l *launcher) configure(ctx context.Context, s engine.Settings, recipe *ser
 	a.add("-m --model", s.Model)
 	a.add("-c --ctx-size", strconv.Itoa(s.Context))
 	a.add("-t --threads", strconv.Itoa(s.Threads))
-	a.add("-np --parallel", "1") // each slot has its own recurrent state
-	if a.says("--fit", "off") {  // or layers move to the CPU to make room
+	a.add("-np --parallel", "1")   // each slot has its own recurrent state
+	if a.says("--fit", "on|off") { // or layers move to the CPU to make room
 		a.add("--fit -fit", "off")
 	}
 	if !slices.Contains(l.Fixed(), "draft") {

@@ -32,7 +32,7 @@ const (
 --draft, --draft-max N              the argument has been removed
 `
 	oldHelp  = commonHelp + "-fa,   --flash-attn   turn it on\n--draft-max, --draft N  depth\n--draft-p-min P  least probability\n"
-	forkHelp = commonHelp + "  -fa, --flash-attn (auto|on|off|0|1)\n         --fit   turn it on\n  --spec-type SPEC\n                    types: draft, mtp; keys: n_max\n"
+	forkHelp = commonHelp + "  -fa, --flash-attn (auto|on|off|0|1)\n         --fit   choose what to offload\n  --spec-type SPEC\n                    types: draft, mtp; keys: n_max\n"
 )
 
 func TestFlagsFollowTheBinarysHelp(t *testing.T) {
@@ -92,6 +92,17 @@ llama_kv_cache: size =    4.00 MiB (  4096 cells,   1 layers,  1/1 seqs), K (f16
 	}
 	if got := unusedFeatures(l.systemInfo, func(f cpuid.FeatureID) bool { return f != cpuid.ASIMDDP }); !slices.Equal(got, []string{"AVX512"}) {
 		t.Errorf("the unused features are %v", got)
+	}
+}
+
+func TestAForksKVBufferIsSplitFromItsRecurrentState(t *testing.T) {
+	l := parseLoadLog(`llm_load_tensors:        CPU buffer size =     4.00 MiB
+llama_init_from_model: n_ctx         = 1024
+llama_kv_cache_init:        CPU KV buffer size =     3.00 MiB
+llama_init_from_model: KV self size  =    2.00 MiB, K (f16):    1.00 MiB, V (f16):    1.00 MiB
+`)
+	if m := (&session{log: l}).memory(512); l.backend != "cpu" || *m.KVAllocated != 2<<20 || *m.Recurrent != 1<<20 || m.KV != nil {
+		t.Errorf("got %+v", l)
 	}
 }
 

@@ -73,7 +73,23 @@ func parseLoadLog(text string) loadLog {
 		}
 	}
 	l.contexts = slices.DeleteFunc(l.contexts, func(c modelContext) bool { return !c.isReal() })
+	for i := range l.contexts {
+		l.contexts[i].separateState()
+	}
 	return l
+}
+
+// separateState moves out of the KV buffers what their caches do not account for: ik_llama.cpp
+// keeps the recurrent state there too.
+func (c *modelContext) separateState() {
+	const rounding = 0.05 * (1 << 20)
+	state := c.kv
+	for _, cache := range c.caches {
+		state -= cache.bytes
+	}
+	if len(c.caches) > 0 && c.recurrent == 0 && state > rounding {
+		c.kv, c.recurrent = c.kv-state, state
+	}
 }
 
 // isReal is false for the trial contexts of the fitting pass, whose buffers are empty.

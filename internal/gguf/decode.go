@@ -3,12 +3,15 @@ package gguf
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/x448/float16"
 )
 
 // Decodable reports whether Decode reads t.
-func (t Type) Decodable() bool { return t == F32 || t == F16 || t == BF16 || t.blockDecoder() != nil }
+func (t Type) Decodable() bool {
+	return slices.Contains([]Type{F32, F16, BF16, Q8_0, Q4_0, Q5_0, Q4_K, Q5_K, Q6_K}, t)
+}
 
 // Decode fills dst, a whole number of blocks, with the values at the start of src.
 func (t Type) Decode(dst []float32, src []byte) {
@@ -26,9 +29,9 @@ func (t Type) Decode(dst []float32, src []byte) {
 			dst[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(src[2*i:])) << 16)
 		}
 	default:
-		decode, l := t.blockDecoder(), layouts[t]
+		l := layouts[t]
 		for ; len(dst) > 0; dst, src = dst[l.values:], src[l.bytes:] {
-			decode(dst[:l.values], src[:l.bytes])
+			t.decodeBlock(dst[:l.values], src[:l.bytes])
 		}
 	}
 }
@@ -46,20 +49,21 @@ func PutHalf(b []byte, v float32) {
 	binary.LittleEndian.PutUint16(b, bits)
 }
 
-func (t Type) blockDecoder() func(dst []float32, block []byte) {
+// decodeBlock makes direct calls: through a function value, every caller's dst would escape to the heap.
+func (t Type) decodeBlock(dst []float32, block []byte) {
 	switch t {
 	case Q8_0:
-		return decodeQ8
+		decodeQ8(dst, block)
 	case Q4_0:
-		return decodeQ4
+		decodeQ4(dst, block)
 	case Q5_0:
-		return decodeQ5
+		decodeQ5(dst, block)
 	case Q4_K, Q5_K:
-		return decodeOffsetK
+		decodeOffsetK(dst, block)
 	case Q6_K:
-		return decodeQ6K
+		decodeQ6K(dst, block)
 	default:
-		return nil
+		panic("gguf: cannot decode " + t.String())
 	}
 }
 

@@ -26,10 +26,18 @@ func readSample(t *testing.T) string {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	f, err := Open(sampleOfVersion1)
+	for _, path := range []string{sampleOfVersion1, "testdata/v1-servers.jsonl"} {
+		t.Run(path, func(t *testing.T) { assertOpensWhole(t, path) })
+	}
+}
+
+func assertOpensWhole(t *testing.T, path string) {
+	saved, err := os.ReadFile(path)
 	testkit.Must(t, err)
-	if records := 2 + len(f.Launches) + len(f.Samples) + len(f.Failures); records != strings.Count(readSample(t), "\n") || len(f.Failures) == 0 {
-		t.Errorf("read %d records, of which %d failures", records, len(f.Failures))
+	f, err := Open(path)
+	testkit.Must(t, err)
+	if records := 2 + len(f.Launches) + len(f.Samples) + len(f.Failures); records != bytes.Count(saved, []byte("\n")) || f.Summarize().Cells[0].Status != OK {
+		t.Errorf("read %d records, and the first cell is %s", records, f.Summarize().Cells[0].Status)
 	}
 	// Writing it again shows that no field was dropped or renamed.
 	var again bytes.Buffer
@@ -46,7 +54,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		testkit.Must(t, log.AddFailure(failure))
 	}
 	testkit.Must(t, log.AddEnd(*f.End))
-	for line := range strings.Lines(readSample(t)) {
+	for line := range strings.Lines(string(saved)) {
 		if !strings.Contains(again.String(), line) {
 			t.Fatalf("this record did not survive: %s", line)
 		}

@@ -145,8 +145,11 @@ func (l *launch) warnings(info engine.Info) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf(
 			"The workload has only %d prompts, so some were used again with new seeds; give it more.", l.prompter.Tasks()))
 	}
+	if l.prompter.asText {
+		return warnings
+	}
 	for number := range l.samplesPerLaunch() {
-		if shortest, err := l.promptOf(max(l.prompter.lengths[0], l.Config.Contexts[0]), number); err == nil && shortest.Cut && !l.prompter.asText {
+		if shortest, err := l.promptOf(l.Config.Contexts[0], number); err == nil && shortest.Cut {
 			return append(warnings, "Some of the workload's prompts lost their middle, to fit in the context or in 1024 tokens; use shorter prompts to avoid that.")
 		}
 	}
@@ -160,7 +163,7 @@ func (l *launch) warmUp(ctx context.Context, longest int) error {
 		return err
 	}
 	l.hasFiller = prompt.Filler > 0
-	request := l.request(prompt.Tokens[max(0, len(prompt.Tokens)-2*warmUpTokens):])
+	request := l.request(prompt.Tokens[max(0, len(prompt.Tokens)-2*warmUpTokens):], 0)
 	request.MaxTokens = min(warmUpTokens, l.Config.Tokens)
 	if _, _, err := l.generate(ctx, request); err != nil && !errors.Is(err, engine.ErrSpoiled) {
 		return err

@@ -145,7 +145,7 @@ func (p *Plan) cellOf(s *side, context, allocated int) results.PlannedCell {
 		Threads: results.Count(s.settings.Threads), Temperature: p.Config.Temperature, AllocatedContext: allocated, Params: map[string]string{},
 	}}
 	for name, value := range s.engine.Params {
-		cell.Params[name] = strings.TrimPrefix(redact.Text(name+"="+value), name+"=")
+		cell.Params[name] = redact.Value(name, value)
 	}
 	if footprint := s.engine.Model.Footprint; footprint != nil {
 		cell.Computed = footprint(cell.Cell)

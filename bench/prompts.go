@@ -97,10 +97,10 @@ func (l *launch) promptOf(length, number int) (workloads.Prompt, error) {
 }
 
 // request returns a request for one token, with the prompt in the form that the engine takes.
-func (l *launch) request(tokens []engine.Token) engine.Request {
-	r := engine.Request{Prompt: tokens, MaxTokens: 1, Temperature: l.Config.Temperature, IgnoreEOS: true}
+func (l *launch) request(tokens []engine.Token, prefix int) engine.Request {
+	r := engine.Request{Prompt: tokens, Prefix: prefix, MaxTokens: 1, Temperature: l.Config.Temperature, IgnoreEOS: true}
 	if l.prompter.asText {
-		r.Prompt, r.Text, r.Thinking = nil, string(tokens), l.Config.Thinking
+		r.Prompt, r.Prefix, r.Text, r.Thinking = nil, 0, string(tokens), l.Config.Thinking
 	}
 	return r
 }
@@ -122,7 +122,7 @@ func (l *launch) calibrate(ctx context.Context, rung int) (primes []results.Samp
 		if err != nil {
 			return nil, err
 		}
-		prime, _, err := l.generate(ctx, l.request(prompt.Tokens))
+		prime, _, err := l.generate(ctx, l.request(prompt.Tokens, prompt.Prefix))
 		if err != nil {
 			return nil, err
 		}

@@ -106,11 +106,7 @@ func (l *launch) prime(ctx context.Context, b block) ([]results.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := l.request(prompt.Tokens[:prompt.Prefix+1])
-	if !l.prompter.asText {
-		request.Prefix = prompt.Prefix
-	}
-	sample, _, err := l.generate(ctx, request)
+	sample, _, err := l.generate(ctx, l.request(prompt.Tokens[:prompt.Prefix+1], prompt.Prefix))
 	if errors.Is(err, engine.ErrSpoiled) { // the document is in the cache all the same
 		return nil, nil
 	}
@@ -142,10 +138,8 @@ func (l *launch) attempt(ctx context.Context, b block, attempt int) (results.Sam
 	if err != nil {
 		return results.Sample{}, err
 	}
-	request := l.request(prompt.Tokens)
-	if request.MaxTokens, request.Seed = l.Config.Tokens, l.seedFor(b.number, attempt); !l.prompter.asText {
-		request.Prefix = prompt.Prefix
-	}
+	request := l.request(prompt.Tokens, prompt.Prefix)
+	request.MaxTokens, request.Seed = l.Config.Tokens, l.seedFor(b.number, attempt)
 	sample, made, err := l.generate(ctx, request)
 	sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
 	return sample, cmp.Or(err, l.checkHeld(sample.PromptTokens, l.Config.Contexts[b.rung]), checkLength(made, request.MaxTokens, sample.Stopped))

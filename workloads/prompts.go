@@ -81,8 +81,9 @@ func (p *Prompts) At(length, n int) (Prompt, error) {
 		// An instruction may come before its material or after it, so both ends stay.
 		task, prompt.Cut = slices.Concat(task[:most/2], task[len(task)-(most-most/2):]), true
 	}
-	body := slices.Concat(p.filler[:prompt.Filler], p.document)[:room-len(task)]
-	prompt.Tokens = slices.Concat(p.frame.Before, body, task, p.frame.After)
+	body := room - len(task)
+	filler := min(prompt.Filler, body)
+	prompt.Tokens = slices.Concat(p.frame.Before, p.filler[:filler], p.document[:body-filler], task, p.frame.After)
 	prompt.Prefix = len(p.frame.Before) + max(0, room-p.longestTask)
 	return prompt, nil
 }

@@ -67,15 +67,13 @@ func (r *resolver) pickGPUEngine() error {
 // engines returns an engine for each spec and each combination of the params that it uses.
 func (r *resolver) engines(ctx context.Context, specs []launch.Spec) (all []bench.Engine, err error) {
 	var specOf []launch.Spec
+	names := nameSet{}
 	for _, spec := range specs {
 		model, err := r.modelFor(ctx, spec.Models())
 		if err != nil {
 			return nil, err
 		}
-		name := spec.Text // two that differ only in a secret must still be told apart
-		for n := 2; slices.ContainsFunc(all, func(e bench.Engine) bool { return e.Name == name }); n++ {
-			name = fmt.Sprintf("%s (%d)", spec.Text, n)
-		}
+		name := names.distinct(spec.Text) // two that differ only in a secret must still be told apart
 		for _, params := range combinations(r.config.Params, spec) {
 			all = append(all, bench.Engine{
 				Name: name, Params: params, Launcher: spec.With(params).Launcher(), Model: model, Exclusive: spec.Exclusive(), Attached: spec.Attached(),

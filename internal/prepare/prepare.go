@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/decodebench/decodebench/engine"
+
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/backends"
@@ -65,7 +67,7 @@ func Resolve(ctx context.Context, config configs.Config, notify progress.Reporte
 func (s Sweep) tellOfDefaults() {
 	longest, looksUp := 0, false
 	for _, cell := range s.Cells() {
-		longest, looksUp = max(longest, cell.Context), looksUp || cell.Drafter == "ngram"
+		longest, looksUp = max(longest, cell.Context), looksUp || cell.Drafter == engine.DrafterNgram
 	}
 	if looksUp && !s.Config.Chose("drafter") && s.file != nil {
 		s.notify.Tell(s.file.Name + " has no MTP block, so drafts come from prompt lookup (--drafter ngram).")
@@ -112,15 +114,27 @@ func substitute[T comparable](values []T, auto, chosen T) (replaced []T) {
 	return replaced
 }
 
-func loadWorkloads(names []string) (all []*workloads.Workload, err error) {
-	for _, name := range names {
-		w, err := workloads.Load(host.ExpandHome(name))
+// A nameSet is the labels that are taken.
+type nameSet map[string]bool
+
+// distinct takes name, numbering it if it is already taken.
+func (taken nameSet) distinct(name string) string {
+	label := name
+	for n := 2; taken[label]; n++ {
+		label = fmt.Sprintf("%s (%d)", name, n)
+	}
+	taken[label] = true
+	return label
+}
+
+func loadWorkloads(sources []string) (all []*workloads.Workload, err error) {
+	names := nameSet{}
+	for _, source := range sources {
+		w, err := workloads.Load(host.ExpandHome(source))
 		if err != nil {
 			return nil, err
 		}
-		for base, n := w.Name, 2; slices.ContainsFunc(all, func(other *workloads.Workload) bool { return other.Name == w.Name }); n++ {
-			w.Name = fmt.Sprintf("%s (%d)", base, n)
-		}
+		w.Name = names.distinct(w.Name)
 		all = append(all, w)
 	}
 	return all, nil

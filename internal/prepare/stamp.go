@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/decodebench/decodebench/internal/redact"
@@ -63,18 +62,20 @@ func (s Sweep) header(ctx context.Context) (results.Header, error) {
 
 // publishable returns config without credentials or the user's home folder.
 func publishable(config configs.Config) configs.Config {
-	hide := func(prefix string, texts []string) (hidden []string) {
-		for _, text := range texts {
-			hidden = append(hidden, strings.TrimPrefix(redact.Text(prefix+text), prefix))
-		}
-		return hidden
-	}
 	config.Model, config.Start = redact.Text(config.Model), redact.Text(config.Start)
-	config.Engines, config.Env = hide("", config.Engines), hide("", config.Env)
-	config.Workloads, config.Drafters = hide("", config.Workloads), hide("", config.Drafters)
+	for _, texts := range []*[]string{&config.Engines, &config.Env, &config.Workloads, &config.Drafters} {
+		*texts = mapped(*texts, func(text string) string { return redact.Text(text) })
+	}
 	config.Params = slices.Clone(config.Params)
 	for i, param := range config.Params {
-		config.Params[i].Values = hide(param.Name+"=", param.Values)
+		config.Params[i].Values = mapped(param.Values, func(value string) string { return redact.Value(param.Name, value) })
 	}
 	return config
+}
+
+func mapped(texts []string, change func(string) string) (changed []string) {
+	for _, text := range texts {
+		changed = append(changed, change(text))
+	}
+	return changed
 }

@@ -51,6 +51,9 @@ func Secrets(texts ...string) (secrets []string) {
 // Text hides credentials and the home folder.
 func Text(text string, secrets ...string) string { return host.HideHome(Credentials(text, secrets...)) }
 
+// Value is Text for the value of a named parameter, which is a credential if its name says so.
+func Value(name, value string) string { return strings.TrimPrefix(Text(name+"="+value), name+"=") }
+
 // Credentials hides whatever is written as one, the values of this process's secret variables, and
 // the given secrets wherever they appear.
 func Credentials(text string, secrets ...string) string {

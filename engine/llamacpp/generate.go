@@ -3,7 +3,6 @@ package llamacpp
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/decodebench/decodebench/engine"
@@ -55,7 +54,7 @@ func (s *session) Generate(ctx context.Context, request engine.Request, deliver 
 		return nil
 	})
 	switch {
-	case err != nil && strings.Contains(err.Error(), "Failed to parse input"):
+	case server.RefusedItsOutput(err):
 		return engine.Result{}, engine.Mark(errors.New("llama-server refused the model's own output, which was not UTF-8; lower --temperature"), engine.ErrSpoiled)
 	case err != nil:
 		return engine.Result{}, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/server"
@@ -53,7 +52,7 @@ type reader struct {
 func Stream(ctx context.Context, s *server.Server, path string, body any, limit int, deliver func(engine.Delivery)) (Reply, error) {
 	r := reader{counter: counter{deliver: deliver, pieces: make([]piece, 0, max(0, limit))}}
 	if err := server.Stream(ctx, s, path, body, r.read); err != nil {
-		if server.Refused(err) && strings.Contains(err.Error(), "Failed to parse input") {
+		if server.RefusedItsOutput(err) {
 			err = engine.Mark(errors.New("the server could not parse what the model wrote, as happens with invalid UTF-8; try another seed"), engine.ErrSpoiled)
 		}
 		return Reply{}, err

@@ -43,6 +43,12 @@ func (e *StatusError) Error() string {
 // Refused reports whether err is a server's answer, rather than a failure to get one.
 func Refused(err error) bool { return errors.As(err, new(*StatusError)) }
 
+// RefusedItsOutput reports whether err is llama-server's refusal of text that its own model wrote,
+// as happens when that is not UTF-8.
+func RefusedItsOutput(err error) bool {
+	return Refused(err) && strings.Contains(err.Error(), "Failed to parse input")
+}
+
 // messageIn finds the message in the shapes of error that servers send.
 func messageIn(body []byte) string {
 	var flat struct{ Error, Message, Detail any }

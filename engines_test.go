@@ -127,4 +127,7 @@ func TestRealOllamaBesideTheBuiltInEngine(t *testing.T) {
 	if c := s.Cells[1]; math.Abs(float64(c.Context)-512) > 24 || *c.KVAllocatedBytes < *c.KVBytes || c.PrefillTPS != nil {
 		t.Errorf("cell %+v", c)
 	}
+	if ollama, native := s.Engines[0].Settings["ignore_eos"], s.Engines[1].Settings["ignore_eos"]; ollama != "false" || native != "true" {
+		t.Errorf("ignore_eos is recorded as %q for Ollama and %q for the built-in engine", ollama, native)
+	}
 }

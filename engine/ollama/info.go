@@ -58,7 +58,7 @@ func (o *instance) memoryIn(logged report) (memory engine.Memory) {
 }
 
 func (o *instance) details(logged report) map[string]string {
-	details := map[string]string{"num_gpu": strconv.Itoa(o.options.GPULayers), "flash_attention": logged.flashAttention}
+	details := map[string]string{"num_gpu": strconv.Itoa(o.options.GPULayers), "flash_attention": logged.flashAttention, "ignore_eos": "false"}
 	if o.file == nil {
 		details["digest"], details["quantization"] = o.model.digest, o.model.quantization
 	}

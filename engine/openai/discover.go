@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/decodebench/decodebench/engine"
@@ -47,6 +48,7 @@ func (c *client) discover(ctx context.Context, name string) error {
 	}
 	completions.Note(c.info.Details, "owned_by", model.Owner)
 	completions.Note(c.info.Details, "rejected_fields", strings.Join(c.dialect.dropped, ","))
+	c.info.Details["ignore_eos"] = strconv.FormatBool(!slices.Contains(c.dialect.dropped, "ignore_eos"))
 	for _, loss := range losses {
 		if slices.Contains(c.dialect.dropped, loss.field) {
 			c.info.Warnings = append(c.info.Warnings, loss.warning)

@@ -97,7 +97,7 @@ func (s *source) snapshot(ctx context.Context) (changes, error) {
 }
 
 func (c *changes) addNested(ctx context.Context, dir, path string, why state) error {
-	s, err := discover(ctx, git{dir: dir})
+	s, err := discover(ctx, nestedGit(dir))
 	if err != nil {
 		return fmt.Errorf("cannot read the checkout in %s (%w); repair it, or have git ignore it", dir, err)
 	}

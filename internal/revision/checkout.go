@@ -118,7 +118,7 @@ func submoduleName(ctx context.Context, parent git, path string) (string, error)
 func (s *source) submodulePlaces(name, path string) []git {
 	var places []git
 	if dir := filepath.Join(s.dir, path); isCheckout(dir) {
-		places = append(places, git{dir: dir})
+		places = append(places, nestedGit(dir))
 	}
 	if filepath.IsLocal(name) {
 		for _, gitDir := range slices.Compact([]string{s.gitDir, s.common}) {

@@ -46,6 +46,11 @@ func isCheckout(dir string) bool {
 	return err == nil
 }
 
+// nestedGit runs in a checkout inside another. If that is broken, it fails instead of finding the outer one.
+func nestedGit(dir string) git {
+	return git{dir: dir, options: []string{"--git-dir=.git", "--work-tree=."}}
+}
+
 // has reports whether the repository holds a commit.
 func (s *source) has(ctx context.Context, commit string) bool {
 	_, err := s.run(ctx, "cat-file", "-e", commit+"^{commit}")

@@ -12,10 +12,11 @@ import (
 	"github.com/decodebench/decodebench/workloads"
 )
 
-func (p *Plan) addEngine(e *Engine) error {
+// sidesOf returns a side for each of the engine's launch settings.
+func (p *Plan) sidesOf(e *Engine) (sides []*side, _ error) {
 	contexts, err := p.contextsFor(e)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var backends []string
 	for _, backend := range p.Config.Backends {
@@ -29,12 +30,13 @@ func (p *Plan) addEngine(e *Engine) error {
 		for _, workload := range p.Workloads {
 			for _, kvType := range axis(p, e, "kv_type", p.Config.KVTypes, e.Found.KVType, engine.Unknown) {
 				for _, threads := range axis(p, e, "threads", p.Config.Threads, e.Found.Threads, engine.UnknownCount) {
-					p.addDepths(e, workload, engine.Settings{Model: e.Model.Path, Backend: backend, KVType: kvType, Threads: threads}, contexts)
+					settings := engine.Settings{Model: e.Model.Path, Backend: backend, KVType: kvType, Threads: threads}
+					sides = append(sides, p.depths(e, workload, settings, contexts)...)
 				}
 			}
 		}
 	}
-	return nil
+	return sides, nil
 }
 
 // axis returns a setting's values for one engine. A fixed setting takes the place of a preset's
@@ -47,8 +49,8 @@ func axis[T comparable](p *Plan, e *Engine, name string, values []T, found, unkn
 	return values
 }
 
-// addDepths adds a side for each way of drafting. They are neighbours, so that they run together.
-func (p *Plan) addDepths(e *Engine, workload *workloads.Workload, settings engine.Settings, contexts []int) {
+// depths returns a side for each way of drafting. They are neighbours, so that they run together.
+func (p *Plan) depths(e *Engine, workload *workloads.Workload, settings engine.Settings, contexts []int) (sides []*side) {
 	drafts, drafters := p.Config.Drafts, p.Config.Drafters
 	if slices.Contains(e.Fixed, "draft") && !p.Config.Chose("draft") {
 		drafts = []int{e.Found.Draft}
@@ -61,15 +63,16 @@ func (p *Plan) addDepths(e *Engine, workload *workloads.Workload, settings engin
 		if slices.Contains(e.Fixed, "draft") && e.Found.Draft == engine.UnknownCount { // measured as it is, and labelled so
 			settings.Draft, settings.Drafter = engine.UnknownCount, e.Found.Drafter
 		}
-		p.addSide(&side{engine: e, workload: workload, settings: settings}, contexts)
+		sides = append(sides, &side{engine: e, workload: workload, settings: settings, contexts: contexts})
 	}
 	for _, settings.Drafter = range drafters {
 		for _, settings.Draft = range drafts {
 			if settings.Draft > 0 {
-				p.addSide(&side{engine: e, workload: workload, settings: settings}, contexts)
+				sides = append(sides, &side{engine: e, workload: workload, settings: settings, contexts: contexts})
 			}
 		}
 	}
+	return sides
 }
 
 // contextsFor drops a preset's contexts that the engine cannot hold. One that the user chose and
@@ -82,7 +85,7 @@ func (p *Plan) contextsFor(e *Engine) ([]int, error) {
 		}
 	}
 	switch last, longest := contexts[len(contexts)-1], e.Model.Context-p.headroom(); {
-	case e.Model.Context == 0 || p.allocation(last) <= e.Model.Context:
+	case e.Model.Context == 0 || max(p.Config.Allocate, last+p.headroom()) <= e.Model.Context:
 		return contexts, nil
 	case last <= longest:
 		return nil, fmt.Errorf("--allocate %d is beyond the %d that %s holds; lower it", p.Config.Allocate, e.Model.Context, e.Model.Name)

@@ -62,7 +62,7 @@ type CellEstimate struct {
 // Estimate forecasts the sweep without launching an engine.
 func (p *Plan) Estimate() Estimate {
 	var e Estimate
-	for i, cell := range p.cells {
+	for i, cell := range p.cells[:p.gridCells()] {
 		estimate := CellEstimate{Cell: cell.Cell, Status: results.OK, Warnings: []string{}, KVBytes: cell.Computed.KV}
 		if err := p.refused[i]; err != nil {
 			estimate.Status, estimate.Warnings = statusOf(err), []string{sentence(err)}
@@ -72,7 +72,7 @@ func (p *Plan) Estimate() Estimate {
 	var runnable []*side
 	round, foreseen := time.Duration(0), true
 	for _, s := range p.sides {
-		if len(s.cells) > 0 {
+		if len(s.cells) > 0 && !s.probe {
 			took, ok := p.estimateSide(s, e.Cells)
 			runnable, round, foreseen = append(runnable, s), round+took, foreseen && ok
 		}
@@ -81,7 +81,7 @@ func (p *Plan) Estimate() Estimate {
 		e.MemoryBytes = max(e.MemoryBytes, memoryOf(group))
 	}
 	if foreseen {
-		e.RoundSeconds, e.TotalSeconds = new(round.Seconds()), new(policy(p.Config).expectedTotal(round).Seconds())
+		e.RoundSeconds, e.TotalSeconds = new(round.Seconds()), new(p.policy().expectedTotal(round).Seconds())
 	}
 	return e
 }
@@ -92,7 +92,7 @@ func (p *Plan) estimateSide(s *side, cells []CellEstimate) (total time.Duration,
 	for _, cell := range s.cells {
 		contexts = append(contexts, p.cells[cell].Context)
 		alone := s.settings
-		alone.Context, alone.Checkpoints = p.allocation(p.cells[cell].Context), 1
+		alone.Context, alone.Checkpoints = p.allocation(s, p.cells[cell].Context), 1
 		if bytes, err := p.memoryNeeded(s, alone); err == nil && bytes > 0 {
 			cells[cell].MemoryBytes = &bytes
 		}
@@ -107,7 +107,7 @@ func (p *Plan) estimateSide(s *side, cells []CellEstimate) (total time.Duration,
 	}
 	var resident time.Duration // the cost of what the context before left in the cache
 	for i, f := range forecasts {
-		took := max(0, f.Prefill-resident) + f.Step*time.Duration(policy(p.Config).samplesPerLaunch()*p.Config.Tokens)
+		took := max(0, f.Prefill-resident) + f.Step*time.Duration(p.policy().samplesPerLaunch()*p.Config.Tokens)
 		cells[s.cells[i]].Seconds = new(took.Seconds())
 		resident, total = f.Prefill, total+took
 	}

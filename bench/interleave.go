@@ -18,6 +18,9 @@ const (
 // groups splits sides into runs of neighbours that fit in memory together. A side's draft depths
 // are kept in one group where they fit in one, since they are the pairs that speedup compares.
 func (p *Plan) groups(sides []*side) (groups [][]*side) {
+	if p.comparing() {
+		return p.pairGroups(sides)
+	}
 	for len(sides) > 0 {
 		next := sides[:1]
 		if family := leadingFamily(sides); p.fitTogether(family) {
@@ -115,6 +118,11 @@ type group struct {
 
 // runGroup launches each side once, and has them take turns with the idle ones suspended.
 func (r *run) runGroup(ctx context.Context, sides []*side) error {
+	reversed := r.round%2 == 0
+	if reversed && r.comparing() { // neither side is always the one that was loaded first
+		slices.Reverse(sides)
+		reversed = false
+	}
 	var launches []*launch
 	defer func() {
 		for _, l := range launches {
@@ -131,7 +139,7 @@ func (r *run) runGroup(ctx context.Context, sides []*side) error {
 		hasFiller = hasFiller || l.hasFiller
 	}
 	shareOutDevices(launches)
-	for index, b := range schedule(len(r.Config.Contexts), r.samplesPerLaunch(), r.round%2 == 0, hasFiller) {
+	for index, b := range schedule(len(r.Config.Contexts), r.samplesPerLaunch(), reversed, hasFiller) {
 		for order := range launches {
 			l := launches[order]
 			if b.reversed {

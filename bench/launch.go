@@ -102,7 +102,7 @@ func (l *launch) load(ctx context.Context, longest int, record *results.Launch) 
 	loading, dog := l.watch(ctx, "loading", 0)
 	defer dog.stop()
 	settings, began := l.side.settings, l.Clock()
-	settings.Context = l.allocation(longest)
+	settings.Context = l.allocation(l.side, longest)
 	started, err := l.side.engine.Launch(loading, settings)
 	if err != nil {
 		return err
@@ -116,7 +116,11 @@ func (l *launch) load(ctx context.Context, longest int, record *results.Launch) 
 		return err
 	}
 	record.Engine, record.Warnings = l.describe(info), l.warnings(info)
-	return l.warmUp(ctx, longest)
+	if err := l.warmUp(ctx, longest); err != nil {
+		return err
+	}
+	l.identify(record) // only now: some libraries are loaded when they are first used
+	return nil
 }
 
 func (l *launch) describe(info engine.Info) results.Engine {
@@ -141,7 +145,11 @@ func (l *launch) warnings(info engine.Info) (warnings []string) {
 	if who := l.group.busy[l.side.settings.Backend]; who != "" && !l.side.engine.Attached {
 		warnings = append(warnings, fmt.Sprintf("The device was in use (%s), which may have slowed this cell; stop what else runs on it.", who))
 	}
-	if l.round*l.samplesPerLaunch() > l.prompter.Tasks() {
+	rounds := l.round
+	if l.judged() { // it may go on for long, and once there are many texts new seeds are enough
+		rounds = min(rounds, enoughLaunches)
+	}
+	if rounds*l.samplesPerLaunch() > l.prompter.Tasks() {
 		warnings = append(warnings, fmt.Sprintf(
 			"The workload has only %d prompts, so some were used again with new seeds; give it more.", l.prompter.Tasks()))
 	}

@@ -29,12 +29,19 @@ type Sweep struct {
 	Memory    int64             // bytes of the host's memory that the engines may take together
 	Devices   map[string]Device // by backend
 	Clock     func() time.Time  // nil is the real one
+	// Undecided, if set, is asked before each round which cells need more samples. The run ends when
+	// none does. Without it, a run samples all cells until their intervals are tight.
+	Undecided func(*results.File) (cells []int)
+	// Warn, if set, is told of a budget that cannot be enough for Undecided.
+	Warn func(string)
 }
 
 // An Engine is a launcher, with one value for each of the user's own parameters.
 type Engine struct {
 	Name   string
 	Params map[string]string
+	// Role is results.Base or results.Head in a run that is judged, and Folder the engine's own build.
+	Role, Folder string
 	engine.Launcher
 	Model Model
 	// Backends are what configs.AllBackends stands for.
@@ -67,6 +74,8 @@ type Plan struct {
 	cells   []results.PlannedCell
 	sides   []*side
 	refused map[int]error // by cell: why it will not be tried
+	seed    uint32
+	sharers int // how many shards measure these cells
 }
 
 // A side is the cells that one launch measures: they differ in context alone.
@@ -75,6 +84,9 @@ type side struct {
 	engine   *Engine
 	workload *workloads.Workload
 	settings engine.Settings
+	contexts []int
+	partner  *side // in a comparison
+	probe    bool
 	cells    []int // those that can run, by ascending context
 	memory   int64 // that a launch needs
 	alone    bool  // it ran out of memory beside others
@@ -82,7 +94,7 @@ type side struct {
 
 // NewPlan lays out the grid. A cell that cannot run is kept, and fails alone; if none can, that is an error.
 func NewPlan(sweep Sweep) (*Plan, error) {
-	p := &Plan{Sweep: sweep, refused: map[int]error{}}
+	p := &Plan{Sweep: sweep, refused: map[int]error{}, seed: sweep.Config.Seed}
 	if p.Clock == nil {
 		p.Clock = time.Now
 	}
@@ -92,10 +104,17 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 	if need := slices.Max(p.Config.Contexts) + p.headroom(); p.Config.Allocate > 0 && p.Config.Allocate < need && p.Config.Chose("context") {
 		return nil, fmt.Errorf("--allocate %d is less than the %d tokens of the longest context and its output; raise it", p.Config.Allocate, need)
 	}
+	var sides []*side
 	for i := range p.Engines {
-		if err := p.addEngine(&p.Engines[i]); err != nil {
+		some, err := p.sidesOf(&p.Engines[i])
+		if err != nil {
 			return nil, err
 		}
+		sides = append(sides, some...)
+	}
+	sides = p.keepShard(p.pairUp(sides))
+	for _, s := range append(sides, p.probesOf(sides)...) {
+		p.addSide(s)
 	}
 	if len(p.cells) == 0 {
 		return nil, errors.New("the sweep has no engine or no workload; give one of each")
@@ -109,18 +128,32 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 // Cells returns the grid, in the order that a result file refers to it by.
 func (p *Plan) Cells() []results.PlannedCell { return p.cells }
 
+// gridCells returns how many cells come before the probes.
+func (p *Plan) gridCells() int {
+	return len(slices.DeleteFunc(slices.Clone(p.cells), func(c results.PlannedCell) bool { return c.Probe }))
+}
+
+// judged reports whether the run is for a verdict.
+func (p *Plan) judged() bool { return p.Engines[0].Role != "" }
+
 // headroom is what a launch allocates beyond the prompt: the output and the draft window.
 func (p *Plan) headroom() int { return p.Config.Tokens + slices.Max(p.Config.Drafts) }
 
 // allocation returns the context to allocate for prompts up to a length.
-func (p *Plan) allocation(longest int) int { return max(p.Config.Allocate, longest+p.headroom()) }
+func (p *Plan) allocation(s *side, longest int) int {
+	if s.probe {
+		return longest + p.headroom()
+	}
+	return max(p.Config.Allocate, longest+p.headroom())
+}
 
-func (p *Plan) addSide(s *side, contexts []int) {
+func (p *Plan) addSide(s *side) {
+	contexts := s.contexts
 	s.index = len(p.sides)
 	p.sides = append(p.sides, s)
 	first, fitting := len(p.cells), len(contexts)
 	for ; fitting > 0; fitting-- {
-		s.settings.Context, s.settings.Checkpoints = p.allocation(contexts[fitting-1]), fitting
+		s.settings.Context, s.settings.Checkpoints = p.allocation(s, contexts[fitting-1]), fitting
 		err := cmp.Or(s.engine.Broken, s.engine.checkFixed(s.settings))
 		if err == nil {
 			err = p.checkMemory(s, contexts[fitting-1])
@@ -134,13 +167,13 @@ func (p *Plan) addSide(s *side, contexts []int) {
 		if i < fitting {
 			s.cells = append(s.cells, first+i)
 		}
-		p.cells = append(p.cells, p.cellOf(s, context, max(s.settings.Context, p.allocation(context))))
+		p.cells = append(p.cells, p.cellOf(s, context, max(s.settings.Context, p.allocation(s, context))))
 	}
 }
 
 func (p *Plan) cellOf(s *side, context, allocated int) results.PlannedCell {
-	cell := results.PlannedCell{Cell: results.Cell{
-		Engine: s.engine.Name, Model: s.engine.Model.Name, Backend: s.settings.Backend, Workload: s.workload.Name,
+	cell := results.PlannedCell{Probe: s.probe, Cell: results.Cell{
+		Role: s.engine.Role, Engine: s.engine.Name, Model: s.engine.Model.Name, Backend: s.settings.Backend, Workload: s.workload.Name,
 		Context: context, Drafter: drafterLabel(s.settings.Drafter), Draft: results.Count(s.settings.Draft), KVType: s.settings.KVType,
 		Threads: results.Count(s.settings.Threads), Temperature: p.Config.Temperature, AllocatedContext: allocated, Params: map[string]string{},
 	}}

@@ -1,9 +1,9 @@
 package bench
 
 import (
+	"slices"
 	"time"
 
-	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/results"
 )
 
@@ -17,12 +17,35 @@ const (
 	tightWithin    = 0.03
 )
 
-// A policy decides how much to sample. It is a pure function of the configuration.
-type policy configs.Config
+// A verdict is held to a tighter margin than a sweep's figures, and stops as soon as it is in.
+const (
+	// samplesToJudge is what a launch takes: two ABBA blocks on the way up, and two on the way down.
+	samplesToJudge = 8
+	// With no budget given, it may have this long for each of the head's cells, or this many rounds.
+	budgetPerCell = 20 * time.Second
+	budgetRounds  = 8
+)
+
+// A policy decides how much to sample.
+type policy struct {
+	Runs   int
+	Budget time.Duration
+	most   int           // samples of a cell in a launch
+	auto   time.Duration // the budget if neither of the first two is given
+}
+
+func (p *Plan) policy() policy {
+	chosen := policy{Runs: ceilDivide(p.Config.Runs, p.sharers), Budget: p.Config.Budget, most: mostSamplesPerLaunch, auto: autoBudget}
+	if p.judged() {
+		heads := slices.DeleteFunc(slices.Clone(p.cells), func(c results.PlannedCell) bool { return c.Probe || c.Role != results.Head })
+		chosen.most, chosen.auto = samplesToJudge, max(autoBudget, budgetPerCell*time.Duration(len(heads)))
+	}
+	return chosen
+}
 
 // launches returns how many a fixed number of runs is spread over: enough for an interval.
 func (p policy) launches() int {
-	return max(min(p.Runs, enoughLaunches), ceilDivide(p.Runs, mostSamplesPerLaunch))
+	return max(min(p.Runs, enoughLaunches), ceilDivide(p.Runs, p.most))
 }
 
 // samplesPerLaunch returns the most that a launch takes of a cell.
@@ -31,7 +54,7 @@ func (p policy) samplesPerLaunch() int { return p.wanted(0) }
 // wanted returns how many samples the next launch should take of a cell that has some already.
 func (p policy) wanted(taken int) int {
 	if p.Runs == 0 {
-		return mostSamplesPerLaunch
+		return p.most
 	}
 	if taken >= p.Runs {
 		return 0
@@ -43,7 +66,7 @@ func (p policy) wanted(taken int) int {
 // budget returns the time to stop at, or 0 for none.
 func (p policy) budget() time.Duration {
 	if p.Budget == 0 && p.Runs == 0 {
-		return autoBudget
+		return p.auto
 	}
 	return p.Budget
 }

@@ -64,7 +64,7 @@ func (l *launch) tokenize(ctx context.Context) (err error) {
 		return nil
 	}
 	p := &prompter{lengths: l.Config.Contexts}
-	options := workloads.Options{Longest: l.longestFor(l.side.engine), Seed: l.Config.Seed, Thinking: l.Config.Thinking}
+	options := workloads.Options{Longest: l.longestFor(l.side.engine), Seed: l.seed, Thinking: l.Config.Thinking}
 	words, ok := l.engine.(engine.Tokenizer)
 	if ok {
 		p.Prompts, err = l.side.workload.Tokenize(ctx, words, options)

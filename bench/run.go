@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/decodebench/decodebench/engine"
-
+	"github.com/decodebench/decodebench/internal/binaries"
 	"github.com/decodebench/decodebench/internal/redact"
 	"github.com/decodebench/decodebench/results"
 )
@@ -28,7 +28,12 @@ type run struct {
 	round     int
 	taken     []int  // by cell: its samples, those of earlier runs too
 	retired   []bool // by cell: whether it has failed in this run
+	settled   []bool // by cell: whether the next round can do without it
 	prompters map[promptKey]*prompter
+
+	hashes         binaries.Hashes
+	identified     map[*side]bool
+	warnedOfBudget bool
 }
 
 // Run measures the plan, adding to what log already holds, and tells observe how far it is
@@ -39,8 +44,9 @@ func (p *Plan) Run(ctx context.Context, log *results.Log, observe func(Progress)
 		return errors.New("the result file holds another grid; start a new one")
 	}
 	r := &run{
-		Plan: p, policy: policy(p.Config), log: log, start: p.Clock(), round: log.File.Rounds(),
-		taken: make([]int, len(p.cells)), retired: make([]bool, len(p.cells)), prompters: map[promptKey]*prompter{},
+		Plan: p, policy: p.policy(), log: log, start: p.Clock(), round: log.File.Rounds(),
+		taken: make([]int, len(p.cells)), retired: make([]bool, len(p.cells)), settled: make([]bool, len(p.cells)),
+		prompters: map[promptKey]*prompter{}, hashes: binaries.Hashes{}, identified: map[*side]bool{},
 	}
 	r.progress = meter{run: r, observe: observe}
 	for _, sample := range log.File.Samples {
@@ -55,12 +61,15 @@ func (p *Plan) Run(ctx context.Context, log *results.Log, observe func(Progress)
 			}
 		}
 	}
+	r.foreseeBudget()
 	reason, err := r.sampleInRounds(ctx)
 	if err != nil {
 		return err
 	}
-	if err := r.retire(errBudgetSpent, r.unmeasured()...); err != nil {
-		return err
+	if !r.judged() { // a verdict would take this for a cell that fails
+		if err := r.retire(errBudgetSpent, r.unmeasured()...); err != nil {
+			return err
+		}
 	}
 	return log.AddEnd(results.End{Reason: reason, Elapsed: r.elapsed()})
 }
@@ -69,17 +78,20 @@ func (r *run) elapsed() time.Duration { return r.Clock().Sub(r.start) }
 
 // sampleInRounds returns why it stopped.
 func (r *run) sampleInRounds(ctx context.Context) (string, error) {
-	var lastRound time.Duration
+	var nextRound time.Duration
 	for {
+		r.steer()
 		sides := slices.DeleteFunc(slices.Clone(r.sides), func(s *side) bool { return !slices.ContainsFunc(s.cells, r.isOpen) })
 		// Only a budget that the user set may leave a cell with no sample.
 		binding := r.Budget > 0 || r.budget() > 0 && len(r.unmeasured()) == 0
 		switch {
+		case len(sides) == 0 && r.Undecided != nil && r.Runs == 0:
+			return results.EndedDecided, nil
 		case len(sides) == 0:
 			return results.EndedRuns, nil
-		case r.Runs == 0 && r.allTight():
+		case r.Runs == 0 && r.Undecided == nil && r.allTight():
 			return results.EndedTight, nil
-		case binding && len(r.unmeasured()) == 0 && r.elapsed()+lastRound > r.budget():
+		case binding && len(r.unmeasured()) == 0 && r.elapsed()+nextRound > r.budget():
 			return results.EndedBudget, nil
 		case binding:
 			r.deadline = r.start.Add(r.budget())
@@ -90,7 +102,12 @@ func (r *run) sampleInRounds(ctx context.Context) (string, error) {
 		} else if err != nil {
 			return "", err
 		}
-		lastRound = r.elapsed() - began
+		if nextRound = r.elapsed() - began; r.Undecided != nil {
+			if r.progress.rounds == 0 {
+				r.auto = max(r.auto, budgetRounds*nextRound)
+			}
+			nextRound = nextRound * time.Duration(min(2, len(sides))) / time.Duration(len(sides)) // one more pair is of use
+		}
 	}
 }
 
@@ -106,9 +123,13 @@ func (r *run) runRound(ctx context.Context, sides []*side) error {
 	if r.round%2 == 0 { // so that groups, which cannot take turns, run in ABBA order too
 		slices.Reverse(groups)
 	}
-	for _, sides := range groups {
-		if err := r.runGroup(ctx, sides); err != nil {
+	launched := 0
+	for _, group := range groups {
+		if err := r.runGroup(ctx, group); err != nil {
 			return err
+		}
+		if launched += len(group); r.progress.rounds == 0 {
+			r.checkBudget(r.elapsed() * time.Duration(len(sides)) / time.Duration(launched))
 		}
 	}
 	return nil
@@ -123,11 +144,13 @@ func (r *run) stopped(ctx context.Context) error {
 }
 
 // isOpen reports whether a cell is due more samples.
-func (r *run) isOpen(cell int) bool { return !r.retired[cell] && r.wanted(r.taken[cell]) > 0 }
+func (r *run) isOpen(cell int) bool {
+	return !r.retired[cell] && !r.settled[cell] && r.wanted(r.taken[cell]) > 0
+}
 
 func (r *run) unmeasured() (cells []int) {
 	for cell, taken := range r.taken {
-		if taken == 0 && !r.retired[cell] {
+		if taken == 0 && r.isOpen(cell) {
 			cells = append(cells, cell)
 		}
 	}

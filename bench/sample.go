@@ -115,9 +115,9 @@ func (l *launch) prime(ctx context.Context, b block) ([]results.Sample, error) {
 }
 
 // measure takes a sample. Where the model's own output makes it useless, it tries another task and
-// seed. Plain cells retake a loop just as draft cells do, so that all go on to write the same text.
+// seed. In a sweep, plain cells retake a loop just as draft cells do, so that all write the same text.
 func (l *launch) measure(ctx context.Context, b block) (samples []results.Sample, _ error) {
-	mindsLoops := l.side.settings.Draft > 0 || slices.Max(l.Config.Drafts) > 0 && l.side.settings.Draft == 0
+	mindsLoops := l.side.settings.Draft > 0 || slices.Max(l.Config.Drafts) > 0 && l.side.settings.Draft == 0 && !l.comparing()
 	for attempt := 0; ; attempt++ {
 		sample, err := l.attempt(ctx, b, attempt)
 		mayRetry := attempt+1 < mostAttempts
@@ -160,6 +160,6 @@ func checkLength(made, asked int, stopped bool) error {
 // seedFor is shared by all cells, as the task is.
 func (l *launch) seedFor(number, attempt int) uint32 {
 	var key [32]byte
-	_, _ = binary.Encode(key[:], binary.LittleEndian, []uint32{l.Config.Seed, uint32(l.round), uint32(number), uint32(attempt)}) // they fit
-	return uint32(rand.NewChaCha8(key).Uint64() % math.MaxInt32)                                                                 // some engines read a seed as signed
+	_, _ = binary.Encode(key[:], binary.LittleEndian, []uint32{l.seed, uint32(l.round), uint32(number), uint32(attempt)}) // they fit
+	return uint32(rand.NewChaCha8(key).Uint64() % math.MaxInt32)                                                          // some engines read a seed as signed
 }

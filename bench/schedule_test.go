@@ -80,7 +80,7 @@ func TestTheDocumentIsPrefilledOncePerLaunch(t *testing.T) {
 
 func TestRunsAreSpreadOverEnoughLaunches(t *testing.T) {
 	testkit.Property(t, 200, func(t *rapid.T) {
-		p := policy{Runs: rapid.IntRange(1, 200).Draw(t, "runs")}
+		p := policy{Runs: rapid.IntRange(1, 200).Draw(t, "runs"), most: mostSamplesPerLaunch}
 		taken, launches := 0, 0
 		for ; p.wanted(taken) > 0; launches++ {
 			if p.wanted(taken) > p.samplesPerLaunch() || p.samplesPerLaunch() > mostSamplesPerLaunch {

@@ -47,6 +47,9 @@ type Config struct {
 	Start   string        `json:"start,omitempty"`      // the command that starts the engine that has a URL
 	Timeout time.Duration `json:"timeout_ns,omitempty"` // 0 is Auto
 
+	Shard Shard `json:"shard,omitzero"`
+	Gate  Gate  `json:"gate,omitzero"`
+
 	// Chosen names the keys that a user set, in order. The others are a preset's, and give way to
 	// what a model can hold and to what a server is already doing.
 	Chosen []string `json:"chosen,omitempty"`
@@ -96,7 +99,8 @@ func (c *Config) Check() error {
 		return least <= slices.Min(values) && slices.Max(values) <= most
 	}
 	if !slices.IsSorted(c.Contexts) || !within(minContext, maxContext, c.Contexts...) || !within(0, maxDraft, c.Drafts...) ||
-		!within(0, maxThreads, c.Threads...) || !within(2, maxTokens, c.Tokens) || !within(0, maxRuns, c.Runs) || c.Budget < 0 {
+		!within(0, maxThreads, c.Threads...) || !within(2, maxTokens, c.Tokens) || !within(0, maxRuns, c.Runs) || c.Budget < 0 ||
+		c.Shard != (Shard{}) && !within(1, c.Shard.Of, c.Shard.Index) {
 		return errors.New("a setting is out of range; give values through Set")
 	}
 	return nil

@@ -24,7 +24,9 @@ type Key struct {
 	Example string
 	List    bool   // whether it takes several values
 	Bare    string // its value when the flag is given without one, if that is allowed
+	Gate    bool   // whether it is for comparisons alone
 
+	rules bool // whether its values are rules, which YAML may write as mappings
 	pairs bool // whether its values are NAME=VALUE, which YAML may write as a mapping
 	set   func(*Config, []string) error
 }
@@ -32,7 +34,9 @@ type Key struct {
 // Keys returns every setting, in the order of the help text.
 func Keys() []Key { return slices.Clone(keys) }
 
-var keys = []Key{
+var keys = slices.Concat(sweepKeys, gateKeys)
+
+var sweepKeys = []Key{
 	{Name: "engine", Example: "native", List: true,
 		Help: "engine `SPEC`: native, llamacpp, ollama, vllm or sglang, each with an optional :PATH or :URL; openai:URL; stdio:COMMAND. Repeat to compare (default native)",
 		set:  func(c *Config, v []string) error { c.Engines = unique(v); return nil }},
@@ -102,13 +106,16 @@ var keys = []Key{
 	{Name: "timeout", Example: "2m",
 		Help: "fail a cell whose engine is silent for this `TIME` (default auto: 1m between tokens, and from 10m to load or prefill)",
 		set:  func(c *Config, v []string) (err error) { c.Timeout, err = duration(v[0]); return err }},
+	{Name: "shard", Example: "2/4",
+		Help: "measure part `I/N` of the grid, counting from 1; merge joins the parts",
+		set:  func(c *Config, v []string) (err error) { c.Shard, err = shard(v[0]); return err }},
 	{Name: "out", Example: "result.jsonl",
 		Help: "save the samples to this new `FILE` (default under .decodebench/runs/)",
 		set:  func(c *Config, v []string) error { c.Out = v[0]; return nil }},
 	{Name: "format", Example: "json",
-		Help: "`FORMAT` of the report: table, json, csv or md (default table)",
+		Help: "`FORMAT` of the report: table, json, csv or md, and for a verdict junit (default table)",
 		set: func(c *Config, v []string) (err error) {
-			c.Format, err = choice(v[0], "table", "json", "csv", "md")
+			c.Format, err = choice(v[0], "table", "json", "csv", "md", "junit")
 			return err
 		}},
 	{Name: "dry-run", Example: "true", Bare: "true",

@@ -2,6 +2,7 @@ package configs
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -104,6 +105,9 @@ func (c *Config) setNode(key string, node *yaml.Node) error {
 	if i < 0 {
 		return c.Set(key)
 	}
+	if keys[i].rules {
+		return c.setRules(key, resolved(node))
+	}
 	if node = resolved(node); !keys[i].pairs || node.Kind != yaml.MappingNode {
 		values, err := scalars(node)
 		if err != nil {
@@ -123,6 +127,33 @@ func (c *Config) setNode(key string, node *yaml.Node) error {
 		pairs = append(pairs, entry[0].Value+"="+strings.Join(values, valueSeparator))
 	}
 	return c.Set(key, pairs...)
+}
+
+// setRules takes one rule or a list of them, which may be empty.
+func (c *Config) setRules(key string, node *yaml.Node) error {
+	nodes := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode || node.Tag == "!!null" {
+		nodes = node.Content
+	}
+	var rules []string
+	for _, n := range nodes {
+		text := resolved(n).Value
+		if resolved(n).Kind == yaml.SequenceNode {
+			return errors.New("it takes a list of mappings; start each entry with one -")
+		}
+		for field := range slices.Chunk(resolved(n).Content, 2) {
+			values, err := scalars(field[1])
+			if err != nil {
+				return err
+			}
+			text += fieldSeparator + field[0].Value + "=" + strings.Join(values, ",")
+		}
+		rules = append(rules, text)
+	}
+	if len(rules) == 0 {
+		return nil
+	}
+	return c.Set(key, rules...)
 }
 
 // scalars returns the text of a value, or of each in a flat list.
@@ -149,4 +180,12 @@ func resolved(node *yaml.Node) *yaml.Node {
 		return node.Alias
 	}
 	return node
+}
+
+// OfResult returns the configuration that a result file holds, with the defaults for whatever is
+// missing or damaged. It is data from anyone: check it, and run none of it unasked.
+func OfResult(saved []byte) Config {
+	c := Default()
+	_ = json.Unmarshal(saved, &c)
+	return c
 }

@@ -11,7 +11,7 @@ import (
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // placeholders are the names that already stand for something in a command.
-var placeholders = []string{"port", "model", "backend", "context", "draft", "drafter", "kv_type", "threads"}
+var placeholders = []string{"port", "model", "backend", "context", "draft", "drafter", "kv_type", "threads", "worktree"}
 
 // valueSeparator joins the items of a YAML list, which may have commas in them.
 const valueSeparator = "\x00"

@@ -39,6 +39,12 @@ type Process interface {
 	PeakRSS() (bytes int64, err error)
 }
 
+// A Linked is an [Engine] that can say which files its code comes from.
+type Linked interface {
+	// LoadedFiles returns the paths of its programs and shared libraries, or nil if they are unknown.
+	LoadedFiles() []string
+}
+
 // A Constrained is a [Launcher] some of whose settings are not the runner's to choose, such as
 // those of an attached server. A launch reports what they are.
 type Constrained interface {

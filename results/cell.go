@@ -17,6 +17,7 @@ type cellData struct {
 	samples  []*Sample // those that count
 	failures []Failure
 	tooLarge bool
+	probe    bool
 }
 
 func (c *cellData) launchOf(s *Sample) *Launch { return &c.file.Launches[s.Launch-1] }

@@ -31,6 +31,22 @@ type Header struct {
 	Stamp   Stamp           `json:"stamp"`
 	Config  json.RawMessage `json:"config"` // the resolved configuration
 	Cells   []PlannedCell   `json:"cells"`  // other records refer to these by index
+	// Sides say what was compared, or which revision was measured alone.
+	Sides []Side `json:"sides,omitempty"`
+	// Shards has the stamp of each part, in a file that was merged.
+	Shards []Stamp `json:"shards,omitempty"`
+}
+
+// A Side is a comparison's base or head.
+type Side struct {
+	Role string `json:"role"`
+	Name string `json:"name"` // as the user gave it
+	// The rest is known of a git revision.
+	Commit    string    `json:"commit,omitempty"`
+	Subject   string    `json:"subject,omitempty"`
+	Committed time.Time `json:"committed,omitzero"`
+	Modified  bool      `json:"modified,omitempty"` // it is the working tree, which differed from Commit
+	Build     string    `json:"build,omitempty"`
 }
 
 // A Launch is one life of an engine process.
@@ -55,6 +71,9 @@ type Engine struct {
 	Version  string            `json:"version"`
 	Settings map[string]string `json:"settings"`          // those in effect
 	Command  string            `json:"command,omitempty"` // a shell line that starts it so
+	// Binaries has the SHA-256 of the program and of each library that it loaded, by file name. Only
+	// the first launch of a comparison's side has them.
+	Binaries map[string]string `json:"binaries,omitempty"`
 }
 
 // A Status says whether a cell was measured.
@@ -84,9 +103,10 @@ type End struct {
 
 // The reasons for which a run stops by itself.
 const (
-	EndedRuns   = "runs"   // every cell that works has its samples
-	EndedTight  = "tight"  // every interval is tight
-	EndedBudget = "budget" // the time is spent
+	EndedRuns    = "runs"    // every cell that works has its samples
+	EndedTight   = "tight"   // every interval is tight
+	EndedBudget  = "budget"  // the time is spent
+	EndedDecided = "decided" // every verdict is in
 )
 
 // Rounds returns the number of the latest round.

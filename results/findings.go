@@ -14,6 +14,8 @@ type Findings struct {
 	LargestFit []int `json:"largest_fit_cells"`
 	// Fastest has, for each engine that has a command line, its best cell at its longest context.
 	Fastest []Fastest `json:"fastest"`
+	// Anomalies are signs of a fault in the engine. Each is also a warning of its cell.
+	Anomalies []Anomaly `json:"anomalies"`
 }
 
 // A Fastest is a cell, and how to start its engine.
@@ -69,7 +71,7 @@ func find(cells []*cellData) Findings {
 			f.SpeedKept = append(f.SpeedKept, SpeedKept{shortest, longest, kept.estimate, kept.low, kept.high})
 		}
 	}
-	for _, group := range groupBy(cells, func(c *Cell) { *c = Cell{Engine: c.Engine, KVType: c.KVType} }) {
+	for _, group := range groupBy(cells, func(c *Cell) { *c = Cell{Role: c.Role, Engine: c.Engine, KVType: c.KVType} }) {
 		if sized := slices.DeleteFunc(group, func(i int) bool { return cells[i].KVBytes == nil || cells[i].Context < 1 }); len(sized) > 0 {
 			longest := slices.MaxFunc(sized, byContext)
 			f.KVPerToken = append(f.KVPerToken, KVPerToken{longest, float64(*cells[longest].KVBytes) / float64(cells[longest].Context)})
@@ -108,7 +110,7 @@ func largestFits(cells []*cellData) []int {
 
 func fastest(cells []*cellData) []Fastest {
 	all := []Fastest{}
-	for _, group := range groupBy(cells, func(c *Cell) { *c = Cell{Engine: c.Engine, Workload: c.Workload} }) {
+	for _, group := range groupBy(cells, func(c *Cell) { *c = Cell{Role: c.Role, Engine: c.Engine, Workload: c.Workload} }) {
 		if group = timed(cells, group); len(group) == 0 {
 			continue
 		}

@@ -69,6 +69,9 @@ func (c *cellData) pairWith(plain *cellData) {
 	if ratio.low == nil {
 		c.unknown("there is only one sample", "speedup_low", "speedup_high")
 	}
+	if c.Role != "" { // a comparison has the two sides take turns instead
+		return
+	}
 	groups := map[int]bool{}
 	for _, s := range plain.samples {
 		groups[plain.launchOf(s).Group] = true

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/decodebench/decodebench/internal/textfile"
 )
@@ -105,6 +106,8 @@ func (f *File) add(r record) error {
 	switch {
 	case r.Header != nil && f.Header.Format != "":
 		return errors.New("a second result starts here")
+	case r.Header != nil && !slices.IsSortedFunc(r.Header.Cells, probesLast):
+		return errors.New("a cell follows a probe")
 	case r.Header != nil:
 		f.Header = *r.Header
 	case r.Launch != nil && r.Launch.ID != len(f.Launches)+1:
@@ -125,6 +128,11 @@ func (f *File) add(r record) error {
 	}
 	f.End = r.End
 	return nil
+}
+
+func probesLast(a, b PlannedCell) int {
+	rank := map[bool]int{true: 1}
+	return rank[a.Probe] - rank[b.Probe]
 }
 
 func (f *File) hasCell(index int) bool { return index >= 0 && index < len(f.Header.Cells) }

@@ -19,7 +19,15 @@ type Cell struct {
 	Temperature      float64           `json:"temperature"`
 	AllocatedContext int               `json:"allocated_context"`
 	Params           map[string]string `json:"params"` // the engine's own parameters
+	// Role is Base or Head in a comparison, and empty in a sweep.
+	Role string `json:"role,omitempty"`
 }
+
+// The roles.
+const (
+	Base = "base"
+	Head = "head"
+)
 
 // Unknown is a setting that a server does not reveal.
 const Unknown = "unknown"
@@ -52,6 +60,9 @@ func (c *Count) UnmarshalJSON(data []byte) error {
 type PlannedCell struct {
 	Cell
 	Computed Memory `json:"computed,omitzero"` // from the model's header
+	// Probe marks a comparison's shortest context again, with no more allocated than it needs. It is
+	// measured only to explain a loss. Probes come last, and a Summary leaves them out.
+	Probe bool `json:"probe,omitempty"`
 }
 
 // Memory is the size of decode state in bytes. A nil figure is unknown.

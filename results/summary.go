@@ -12,6 +12,7 @@ type Summary struct {
 	Stamp         Stamp           `json:"stamp"`
 	Engines       []Engine        `json:"engines"` // each distinct launch setting
 	Config        json.RawMessage `json:"config"`
+	Sides         []Side          `json:"sides,omitempty"`
 	// Ended is why the run stopped, or "interrupted".
 	Ended    string        `json:"ended"`
 	Cells    []CellSummary `json:"cells"`
@@ -77,7 +78,7 @@ const (
 // Summarize derives every figure from the file's samples.
 func (f *File) Summarize() Summary {
 	s := Summary{
-		FormatVersion: f.Header.Version, Stamp: f.Header.Stamp, Config: f.Header.Config, Ended: Interrupted,
+		FormatVersion: f.Header.Version, Stamp: f.Header.Stamp, Config: f.Header.Config, Sides: f.Header.Sides, Ended: Interrupted,
 		Engines: []Engine{}, Cells: []CellSummary{},
 	}
 	if f.End != nil {
@@ -88,12 +89,13 @@ func (f *File) Summarize() Summary {
 			s.Engines = append(s.Engines, l.Engine)
 		}
 	}
-	cells := f.sortIntoCells()
+	cells := slices.DeleteFunc(f.sortIntoCells(), func(c *cellData) bool { return c.probe })
 	for _, c := range cells {
 		c.measure()
 	}
 	pairWithPlain(cells)
 	s.Findings = find(cells)
+	s.Findings.Anomalies = findAnomalies(cells)
 	for _, c := range cells {
 		c.relabel() // only now: cells are paired by what was asked for
 		c.explainTheRest()
@@ -109,7 +111,7 @@ func (e Engine) equal(other Engine) bool {
 func (f *File) sortIntoCells() []*cellData {
 	var cells []*cellData
 	for _, planned := range f.Header.Cells {
-		c := &cellData{file: f, computed: planned.Computed, CellSummary: CellSummary{
+		c := &cellData{file: f, computed: planned.Computed, probe: planned.Probe, CellSummary: CellSummary{
 			Cell: planned.Cell, RequestedContext: planned.Context, Status: OK, Warnings: []string{}, Sources: map[string]Source{}, Unknown: map[string]string{},
 		}}
 		if c.Params == nil {

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -15,12 +16,19 @@ import (
 	"github.com/decodebench/decodebench/internal/version"
 )
 
-// The exit statuses. 1 and 3 are kept for verdicts.
+// The exit statuses.
 const (
-	exitDone        = 0
-	exitCannot      = 2
-	exitInterrupted = 130
+	exitDone         = 0
+	exitFailed       = 1
+	exitCannot       = 2
+	exitInconclusive = 3
+	exitInterrupted  = 130
 )
+
+// An exitStatus is the error of a command that has done its job, and printed a verdict other than a pass.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 // Run runs a command line and returns its exit status. It is interrupted when ctx ends.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -30,7 +38,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Version:       version.Current().String(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(sweepCommand(), reportCommand(), modelCommand(), doctorCommand(), engineCommand())
+	root.AddCommand(sweepCommand(), reportCommand(), compareCommand(), gateCommand(), bisectCommand(), historyCommand(),
+		mergeCommand(), initCommand(), modelCommand(), doctorCommand(), engineCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -38,10 +47,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {
 	case ctx.Err() != nil:
 		tell(root, "decodebench: interrupted")
 		return exitInterrupted
+	case errors.As(err, &status):
+		return int(status)
 	case err != nil:
 		tell(root, "decodebench: "+strings.Join(strings.Fields(redact.Credentials(err.Error())), " "))
 		return exitCannot

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/decodebench/decodebench/internal/report"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +18,8 @@ type settings struct {
 	keys   []configs.Key
 	values []*flagValues
 	file   string
+
+	printsVerdict bool
 }
 
 // flagValues is the text of every use of a flag.
@@ -27,12 +32,28 @@ func (v *flagValues) Set(text string) error { v.texts = append(v.texts, text); r
 func (v *flagValues) String() string        { return strings.Join(v.texts, ",") }
 func (v *flagValues) Type() string          { return v.kind }
 
-// addSettings gives cmd a flag for each named key, or for all keys and --config if none is named.
+// addSettings gives cmd a flag for each named key.
 func addSettings(cmd *cobra.Command, names ...string) *settings {
+	return addKeys(cmd, func(key configs.Key) bool { return slices.Contains(names, key.Name) })
+}
+
+// addConfig gives cmd a flag for each wanted key, and --config.
+func addConfig(cmd *cobra.Command, wanted func(configs.Key) bool) *settings {
+	s := addKeys(cmd, wanted)
+	cmd.Flags().StringVar(&s.file, "config", "", "a YAML `FILE`, or a preset: "+strings.Join(configs.Presets(), ", "))
+	return s
+}
+
+// allBut wants every key but those named.
+func allBut(names ...string) func(configs.Key) bool {
+	return func(key configs.Key) bool { return !slices.Contains(names, key.Name) }
+}
+
+func addKeys(cmd *cobra.Command, wanted func(configs.Key) bool) *settings {
 	s := &settings{}
 	cmd.Flags().SortFlags = false
 	for _, key := range configs.Keys() {
-		if len(names) > 0 && !slices.Contains(names, key.Name) {
+		if !wanted(key) {
 			continue
 		}
 		values := &flagValues{kind: "string"}
@@ -41,9 +62,6 @@ func addSettings(cmd *cobra.Command, names ...string) *settings {
 		}
 		cmd.Flags().VarPF(values, key.Name, "", key.Help).NoOptDefVal = key.Bare
 		s.keys, s.values = append(s.keys, key), append(s.values, values)
-	}
-	if len(names) == 0 {
-		cmd.Flags().StringVar(&s.file, "config", "", "a YAML `FILE`, or a preset: "+strings.Join(configs.Presets(), ", "))
 	}
 	return s
 }
@@ -55,17 +73,29 @@ func (s *settings) over(base configs.Config) (configs.Config, error) {
 			return base, err
 		}
 	}
-	for i, key := range s.keys {
-		texts := s.values[i].texts
-		if len(texts) == 0 {
-			continue
-		}
-		if !key.List {
-			texts = texts[len(texts)-1:]
-		}
-		if err := base.Set(key.Name, texts...); err != nil {
-			return base, fmt.Errorf("--%s: %w", key.Name, err)
+	given := s.given()
+	for _, key := range s.keys {
+		if texts := given[key.Name]; texts != nil {
+			if err := base.Set(key.Name, texts...); err != nil {
+				return base, fmt.Errorf("--%s: %w", key.Name, err)
+			}
 		}
 	}
+	if base.Format == report.JUnit && !s.printsVerdict {
+		return base, errors.New("the format junit is for the verdict of compare and gate; choose from table, json, csv, md")
+	}
 	return base, nil
+}
+
+// given returns the values of the flags that were used. Of a flag that takes one, the last stands.
+func (s *settings) given() map[string][]string {
+	given := map[string][]string{}
+	for i, key := range s.keys {
+		if texts := s.values[i].texts; len(texts) > 0 && key.List {
+			given[key.Name] = texts
+		} else if len(texts) > 0 {
+			given[key.Name] = texts[len(texts)-1:]
+		}
+	}
+	return given
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/prepare"
 	"github.com/decodebench/decodebench/internal/report"
@@ -25,7 +24,7 @@ func sweepCommand() *cobra.Command {
   decodebench sweep --engine openai:http://127.0.0.1:8000 --context 512..8k
   decodebench sweep --config long-context --dry-run`,
 	}
-	flags := addSettings(cmd)
+	flags := addConfig(cmd, func(k configs.Key) bool { return !k.Gate })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, resumed, err := sweepConfig(flags, args)
 		if err != nil {
@@ -74,17 +73,7 @@ func runSweep(cmd *cobra.Command, sweep prepare.Sweep, path string) (err error) 
 	if err != nil {
 		return err
 	}
-	tell(cmd, fmt.Sprintf("Measuring %d cells into %s", len(sweep.Cells()), path))
-	defer sweep.Watch(cmd.Context())()
-	display := reporter(cmd).Begin()
-	err = sweep.Run(cmd.Context(), log, func(p bench.Progress) {
-		display.Show(fmt.Sprintf("round %d: %s", p.Round, p.Activity), p.Elapsed, p.Left)
-	})
-	display.Close()
-	if closeErr := log.Close(); err == nil {
-		err = closeErr
-	}
-
+	err = sweep.Measure(cmd.Context(), log, path)
 	summary := log.File.Summarize()
 	if err == nil && !slices.ContainsFunc(summary.Cells, func(c results.CellSummary) bool { return c.Status == results.OK }) {
 		reasons := summary.Cells[0].Warnings

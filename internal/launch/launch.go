@@ -21,14 +21,22 @@ const Subcommand = "engine"
 
 // A Spec is an engine as the user named it. Nothing has been started.
 type Spec struct {
-	Text   string // as given, without credentials
-	kind   kind
-	target engine.Target
+	Text     string // as given, without credentials
+	kind     kind
+	target   engine.Target
+	worktree string // of a revision
 }
+
+// ErrNoProgram marks the error of a spec whose program is not there.
+var ErrNoProgram = errors.New("no such program")
 
 // Parse reads KIND[:PATH|URL]. env is for whatever is started, and start is the command for a URL.
 func Parse(text string, env []string, start string) (Spec, error) {
-	s := Spec{Text: redact.Text(text), target: engine.Target{Env: env}}
+	return parse(Spec{}, text, env, start)
+}
+
+func parse(s Spec, text string, env []string, start string) (Spec, error) {
+	s.Text, s.target.Env = redact.Text(text), s.inWorktree(env)
 	name, place, _ := strings.Cut(strings.TrimSpace(text), ":")
 	var known bool
 	if s.kind, known = kinds[strings.ToLower(name)]; !known {
@@ -44,6 +52,9 @@ func (s *Spec) locate(place, start string) (err error) {
 	switch isURL := strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://"); {
 	case s.kind.builtIn && place != "":
 		return errors.New("it takes no path; drive another build with 'stdio:PATH engine'")
+	case s.kind.builtIn && s.worktree != "":
+		s.target.Command, err = s.parseCommand("./"+OwnProgram()+" "+Subcommand, "")
+		return err
 	case s.kind.builtIn:
 		self, err := os.Executable()
 		s.target.Command = []string{self, Subcommand}
@@ -52,7 +63,7 @@ func (s *Spec) locate(place, start string) (err error) {
 		return errors.New("it takes a command, not a URL")
 	case isURL:
 		if s.target.URL = place; start != "" {
-			s.target.Command, err = parseCommand(start, "")
+			s.target.Command, err = s.parseCommand(start, "")
 		}
 		return err
 	case s.kind.urlOnly:
@@ -60,12 +71,12 @@ func (s *Spec) locate(place, start string) (err error) {
 	case strings.HasPrefix(place, "-"): // arguments for the usual program
 		place = s.kind.program + " " + place
 	}
-	s.target.Command, err = parseCommand(cmp.Or(place, s.kind.program), s.kind.install)
+	s.target.Command, err = s.parseCommand(cmp.Or(place, s.kind.program), s.kind.install)
 	return err
 }
 
 // parseCommand splits a command line, and checks that its program exists.
-func parseCommand(line, install string) ([]string, error) {
+func (s *Spec) parseCommand(line, install string) ([]string, error) {
 	words, err := splitWords(line)
 	if err != nil {
 		return nil, err
@@ -76,12 +87,16 @@ func parseCommand(line, install string) ([]string, error) {
 	for i := range words {
 		words[i] = host.ExpandHome(words[i])
 	}
+	given := words[0]
+	words = s.relocate(words)
 	if _, err := exec.LookPath(words[0]); err != nil && !strings.Contains(words[0], "{") {
 		remedy := "check the path, and quote it if it has spaces"
-		if install != "" && !strings.ContainsAny(words[0], `/\:`) {
+		if words[0] != given {
+			remedy = "check that --build makes it"
+		} else if install != "" && !strings.ContainsAny(words[0], `/\:`) {
 			remedy = install + ", or give its path or its http:// URL after the colon"
 		}
-		return nil, fmt.Errorf("%s is not a program that can be run; %s", words[0], remedy)
+		return nil, engine.Mark(fmt.Errorf("%s is not a program that can be run; %s", words[0], remedy), ErrNoProgram)
 	}
 	return words, nil
 }

@@ -7,21 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/decodebench/decodebench/internal/host"
 )
 
-// cacheVariable names the folder for generated models, if the default will not do.
-const cacheVariable = "DECODEBENCH_CACHE"
-
-// cachePath returns where a generated file belongs. Without a home to write to, as in many
-// containers, that is under the working folder.
+// cachePath returns where a generated file belongs.
 func cachePath(name string) (string, error) {
-	dir := os.Getenv(cacheVariable)
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if dir = filepath.Join(base, "decodebench"); err != nil || os.MkdirAll(dir, 0o755) != nil {
-			dir = filepath.Join(".decodebench", "cache")
-		}
-	}
+	dir := host.CacheFolder()
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", cacheError(err)
 	}
@@ -52,5 +44,5 @@ func store(path string, write func(io.Writer) error) error {
 }
 
 func cacheError(err error) error {
-	return fmt.Errorf("cannot write to the model cache: %w; set %s to a folder with room", err, cacheVariable)
+	return fmt.Errorf("cannot write to the model cache: %w; set %s to a folder with room", err, host.CacheVariable)
 }

@@ -23,25 +23,15 @@ import (
 const probeTimeout = 10 * time.Minute
 
 // specs parses the engines, and checks that everything which is meant for one has one.
-func (r *resolver) specs() (specs []launch.Spec, err error) {
+func (r *resolver) specs() (specs []sidedSpec, err error) {
 	if err := r.pickGPUEngine(); err != nil {
 		return nil, err
 	}
-	urls := 0
-	for _, text := range r.config.Engines {
-		spec, err := launch.Parse(text, r.config.Env, r.config.Start)
-		if err != nil {
-			return nil, err
-		}
-		if specs = append(specs, spec); spec.HasURL() {
-			urls++
-		}
-	}
-	if r.config.Start != "" && urls != 1 {
-		return nil, errors.New("--start needs exactly one engine with a URL; give one, such as --engine 'openai:http://127.0.0.1:{port}'")
+	if specs, err = r.parseSpecs(); err != nil {
+		return nil, err
 	}
 	for _, param := range r.config.Params {
-		if !slices.ContainsFunc(specs, func(s launch.Spec) bool { return s.Mentions(param.Name) }) {
+		if !slices.ContainsFunc(specs, func(s sidedSpec) bool { return s.Mentions(param.Name) }) {
 			return nil, fmt.Errorf("the param %s is used nowhere; write {%[1]s} in --engine, --env or --start", param.Name)
 		}
 	}
@@ -51,7 +41,7 @@ func (r *resolver) specs() (specs []launch.Spec, err error) {
 // pickGPUEngine takes llama-server for the whole sweep if a GPU is asked for and no engine is.
 func (r *resolver) pickGPUEngine() error {
 	gpu := slices.IndexFunc(r.config.Backends, func(b string) bool { return b != "cpu" && b != configs.AllBackends })
-	if r.config.Chose("engine") || gpu < 0 && !slices.Contains(r.config.Backends, configs.AllBackends) {
+	if r.config.Chose("engine") || len(r.sides) > 0 || gpu < 0 && !slices.Contains(r.config.Backends, configs.AllBackends) {
 		return nil
 	}
 	switch _, err := launch.Parse(launch.LlamaCpp, nil, ""); {
@@ -65,20 +55,26 @@ func (r *resolver) pickGPUEngine() error {
 }
 
 // engines returns an engine for each spec and each combination of the params that it uses.
-func (r *resolver) engines(ctx context.Context, specs []launch.Spec) (all []bench.Engine, err error) {
+func (r *resolver) engines(ctx context.Context, specs []sidedSpec) (all []bench.Engine, err error) {
 	var specOf []launch.Spec
-	names := nameSet{}
+	names := map[*Side]nameSet{}
 	for _, spec := range specs {
 		model, err := r.modelFor(ctx, spec.Models())
 		if err != nil {
 			return nil, err
 		}
-		name := names.distinct(spec.Text) // two that differ only in a secret must still be told apart
-		for _, params := range combinations(r.config.Params, spec) {
+		if names[spec.side] == nil {
+			names[spec.side] = nameSet{}
+		}
+		name := names[spec.side].distinct(spec.Text) // two that differ only in a secret must still be told apart
+		for _, params := range combinations(r.config.Params, spec.Spec) {
 			all = append(all, bench.Engine{
 				Name: name, Params: params, Launcher: spec.With(params).Launcher(), Model: model, Exclusive: spec.Exclusive(), Attached: spec.Attached(),
 			})
-			specOf = append(specOf, spec)
+			if !spec.side.AsSweep {
+				all[len(all)-1].Role, all[len(all)-1].Folder = spec.side.Role, spec.side.Tree
+			}
+			specOf = append(specOf, spec.Spec)
 		}
 	}
 	if err := r.resolveDrafters(ctx); err != nil {

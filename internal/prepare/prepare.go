@@ -30,17 +30,18 @@ type Sweep struct {
 type resolver struct {
 	config  configs.Config
 	notify  progress.Reporter
+	sides   []Side
 	devices []results.Device
 	file    *models.Model // nil unless some engine is given one
 }
 
 // Resolve finds everything that config names, cheapest first, and plans the sweep. It tells
-// notify of what it decides for the user.
-func Resolve(ctx context.Context, config configs.Config, notify progress.Reporter) (Sweep, error) {
+// notify of what it decides for the user. A comparison has sides, and a sweep has none.
+func Resolve(ctx context.Context, config configs.Config, notify progress.Reporter, sides ...Side) (Sweep, error) {
 	if err := config.Check(); err != nil {
 		return Sweep{}, err
 	}
-	r := &resolver{config: config, notify: notify}
+	r := &resolver{config: config, notify: notify, sides: sides}
 	r.config.Threads = substitute(config.Threads, 0, host.DefaultThreads())
 	r.devices, _ = backends.Devices(ctx) // a sweep that needs a faulty device says so when it comes to it
 	specs, err := r.specs()
@@ -77,8 +78,8 @@ func (s Sweep) tellOfDefaults() {
 	}
 }
 
-// Watch starts a monitor for each backend of the sweep that has one.
-func (s Sweep) Watch(ctx context.Context) (stop func()) {
+// watch starts a monitor for each backend of the sweep that has one.
+func (s Sweep) watch(ctx context.Context) (stop func()) {
 	var monitors []backends.Monitor
 	s.Devices = map[string]bench.Device{}
 	for _, cell := range s.Cells() {

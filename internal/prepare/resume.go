@@ -31,6 +31,9 @@ func Saved(given configs.Config) (string, configs.Config, error) {
 	if err := json.Unmarshal(file.Header.Config, &config); err != nil || config.Check() != nil {
 		return "", config, fmt.Errorf("%s has a damaged configuration; start a new sweep", path)
 	}
+	if len(file.Header.Sides)+len(file.Header.Shards) > 0 {
+		return "", config, fmt.Errorf("%s was made by compare, gate or merge, and cannot be resumed; name a sweep's file", path)
+	}
 	// A result may come from anyone, so no command, variable or address in it is used unasked.
 	harmless := !slices.ContainsFunc(config.Engines, func(spec string) bool { return strings.Contains(spec, ":") }) && len(config.Env) == 0 && config.Start == ""
 	if !harmless && !reflect.DeepEqual(launching(config), launching(publishable(given))) {
@@ -54,16 +57,16 @@ func resumePath(given configs.Config) (string, error) {
 	case given.Out != "":
 		return host.ExpandHome(given.Out), nil
 	}
-	runs, _ := filepath.Glob(filepath.Join(runsFolder, "*.jsonl")) // the pattern is well formed
+	runs, _ := filepath.Glob(filepath.Join(RunsFolder, "*.jsonl")) // the pattern is well formed
 	if len(runs) == 0 {
-		return "", fmt.Errorf("there is no run to resume under %s; name one with --resume FILE", runsFolder)
+		return "", fmt.Errorf("there is no run to resume under %s; name one with --resume FILE", RunsFolder)
 	}
 	return slices.Max(runs), nil
 }
 
 // Reopen opens a saved run to add to it, if this sweep would measure the same things.
 func (s Sweep) Reopen(ctx context.Context, path string) (*results.Log, error) {
-	header, err := s.header(ctx)
+	header, err := s.Header(ctx)
 	if err != nil {
 		return nil, err
 	}

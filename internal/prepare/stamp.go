@@ -19,22 +19,28 @@ import (
 	"github.com/decodebench/decodebench/results"
 )
 
-// runsFolder holds results that were given no --out.
-var runsFolder = filepath.Join(".decodebench", "runs")
+// RunsFolder holds results that were given no --out.
+var RunsFolder = filepath.Join(".decodebench", "runs")
+
+// PathFor returns where a result is saved, given --out or none.
+func PathFor(out string, header results.Header) string {
+	name := fmt.Sprintf("%s-%04x.jsonl", header.Stamp.Started.Format("20060102-150405"), rand.N(1<<16))
+	return cmp.Or(host.ExpandHome(out), filepath.Join(RunsFolder, name))
+}
 
 // Create starts the sweep's result file, and returns its path.
 func (s Sweep) Create(ctx context.Context) (*results.Log, string, error) {
-	header, err := s.header(ctx)
+	header, err := s.Header(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	name := fmt.Sprintf("%s-%04x.jsonl", header.Stamp.Started.Format("20060102-150405"), rand.N(1<<16))
-	path := cmp.Or(host.ExpandHome(s.Config.Out), filepath.Join(runsFolder, name))
+	path := PathFor(s.Config.Out, header)
 	log, err := results.Create(path, header)
 	return log, path, err
 }
 
-func (s Sweep) header(ctx context.Context) (results.Header, error) {
+// Header returns what the sweep's result file starts with.
+func (s Sweep) Header(ctx context.Context) (results.Header, error) {
 	build := version.Current()
 	stamp := results.Stamp{
 		Started: time.Now().UTC().Truncate(time.Second),
@@ -56,8 +62,16 @@ func (s Sweep) header(ctx context.Context) (results.Header, error) {
 			Parameters: m.Parameters, RandomWeights: m.RandomWeights,
 		}
 	}
-	config, err := json.Marshal(publishable(s.Config))
-	return results.Header{Stamp: stamp, Config: config, Cells: s.Cells()}, err
+	header, config := results.Header{Stamp: stamp, Cells: s.Cells()}, publishable(s.Config)
+	for _, side := range s.sides {
+		header.Sides = append(header.Sides, side.Side)
+	}
+	if len(s.sides) == 0 {
+		config.Gate = configs.Gate{}
+	}
+	var err error
+	header.Config, err = json.Marshal(config)
+	return header, err
 }
 
 // publishable returns config without credentials or the user's home folder.

@@ -2,9 +2,10 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/decodebench/decodebench/internal/pairing"
 
 	"github.com/decodebench/decodebench/internal/units"
 	"github.com/decodebench/decodebench/results"
@@ -17,21 +18,14 @@ type axis struct {
 }
 
 var axes = []axis{
+	{"side", func(c results.Cell) string { return c.Role }},
 	{"engine", func(c results.Cell) string { return c.Engine }},
 	{"model", func(c results.Cell) string { return c.Model }},
-	{"params", func(c results.Cell) string { return pairs(c.Params) }},
+	{"params", pairing.Params},
 	{"backend", func(c results.Cell) string { return c.Backend }},
 	{"workload", func(c results.Cell) string { return c.Workload }},
 	{"KV type", func(c results.Cell) string { return c.KVType }},
 	{"threads", func(c results.Cell) string { return c.Threads.String() }},
-}
-
-func pairs(m map[string]string) string {
-	var all []string
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		all = append(all, key+"="+m[key])
-	}
-	return strings.Join(all, " ")
 }
 
 // A grid knows which settings vary over some cells, so that the others are said once.

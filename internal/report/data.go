@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,9 @@ func writeCSV[Row any](w io.Writer, rows []Row) error {
 	var names []string
 	var paths [][]int
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		isSet := func(row Row) bool { return !reflect.ValueOf(row).FieldByIndex(field.Index).IsZero() }
+		if name != "" && (options != "omitempty" || slices.ContainsFunc(rows, isSet)) {
 			names, paths = append(names, name), append(paths, field.Index)
 		}
 	}

@@ -18,6 +18,7 @@ const (
 	Markdown = "md"
 	JSON     = "json"
 	CSV      = "csv"
+	JUnit    = "junit" // for a verdict alone
 )
 
 // A document is a page for people, in plain text or in Markdown. Everything that is added to it
@@ -48,6 +49,15 @@ func (d *document) startBlock() {
 	}
 }
 
+// headline adds a title, and a sentence under it.
+func (d *document) headline(title, sentence string) {
+	if d.startBlock(); d.markdown {
+		fmt.Fprintf(d, "### %s\n\n%s\n", d.escape(title), d.escape(sentence))
+	} else {
+		fmt.Fprintf(d, "%s\n%s\n", d.escape(title), d.escape(sentence))
+	}
+}
+
 // list adds lines under a heading, which may be empty. With no lines it adds nothing.
 func (d *document) list(heading string, lines []string) {
 	if len(lines) == 0 {
@@ -75,6 +85,14 @@ type column struct {
 	heading string
 	left    bool // aligned as text rather than as a number
 	values  []string
+}
+
+func columnOf[Row any](rows []Row, heading string, left bool, value func(Row) string) column {
+	c := column{heading: heading, left: left}
+	for _, row := range rows {
+		c.values = append(c.values, value(row))
+	}
+	return c
 }
 
 func (d *document) table(columns []column) {

@@ -15,23 +15,28 @@ var headlineFeatures = []string{"avx2", "avxvnni", "avx512f", "avx512vnni", "avx
 // shortHash is how many digits of a hash a heading shows.
 const shortHash = 12
 
-func stampLines(s results.Summary, g grid) []string {
-	tool, model := s.Stamp.Tool, s.Stamp.Model
-	build := fmt.Sprintf("decodebench %s %.*s", tool.Version, shortHash, tool.Commit)
-	if tool.Modified {
+func toolLine(s results.Stamp) string {
+	build := fmt.Sprintf("decodebench %s %.*s", s.Tool.Version, shortHash, s.Tool.Commit)
+	if s.Tool.Modified {
 		build += "+dirty"
 	}
-	lines := []string{
-		strings.TrimSpace(build) + ", " + s.Stamp.Started.UTC().Format("2006-01-02 15:04 UTC"),
-		"Machine: " + machine(s.Stamp.Host),
-	}
-	for _, device := range s.Stamp.Host.Devices {
+	return strings.TrimSpace(build) + ", " + s.Started.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+func hostAndModel(s results.Stamp) []string {
+	lines := []string{"Machine: " + machine(s.Host)}
+	for _, device := range s.Host.Devices {
 		lines = append(lines, fmt.Sprintf("Device: %s, %s, %s", device.Backend, device.Name, size(device.MemoryBytes)))
 	}
-	if lines = append(lines, "Model: "+model.Name); model.SHA256 != "" {
+	if lines = append(lines, "Model: "+s.Model.Name); s.Model.SHA256 != "" {
 		lines[len(lines)-1] += fmt.Sprintf(", %s, %s parameters in %s, SHA-256 %.*s",
-			model.Architecture, parameters(model.Parameters), model.WeightType, shortHash, model.SHA256)
+			s.Model.Architecture, parameters(s.Model.Parameters), s.Model.WeightType, shortHash, s.Model.SHA256)
 	}
+	return lines
+}
+
+func stampLines(s results.Summary, g grid) []string {
+	lines := append([]string{toolLine(s.Stamp)}, hostAndModel(s.Stamp)...)
 	for _, e := range s.Engines {
 		if line := strings.TrimSpace("Engine: " + e.Name + " " + e.Version); !slices.Contains(lines, line) {
 			lines = append(lines, line)

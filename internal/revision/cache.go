@@ -14,33 +14,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/host"
+
 	"github.com/gofrs/flock"
 )
 
 const (
-	cacheVariable = "DECODEBENCH_CACHE"
-	keptBuilds    = 24
-	lockPoll      = 50 * time.Millisecond
+	keptBuilds = 24
+	lockPoll   = 50 * time.Millisecond
 )
 
-// buildsFolder returns where builds belong. Without a home to write to, as in many containers, that
-// is under the working folder.
-func buildsFolder() string {
-	dir := os.Getenv(cacheVariable)
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if dir = filepath.Join(base, "decodebench"); err != nil || os.MkdirAll(dir, 0o755) != nil {
-			dir = filepath.Join(resultsFolder, "cache")
-		}
-	}
-	return filepath.Join(dir, "builds")
-}
+func buildsFolder() string { return filepath.Join(host.CacheFolder(), "builds") }
 
 func cacheError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot keep a build in the cache: %w; set %s to a folder that is writable, has room and supports file locks", err, cacheVariable)
+	return fmt.Errorf("cannot keep a build in the cache: %w; set %s to a folder that is writable, has room and supports file locks", err, host.CacheVariable)
 }
 
 // A slot is the folder of one build in the cache.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/decodebench/decodebench/internal/host"
+
 	"github.com/decodebench/decodebench/internal/testkit"
 )
 
@@ -29,7 +31,7 @@ func TestWorkingTreeIsBuiltAsItIs(t *testing.T) {
 
 func TestWorkingTreeIsCachedByContent(t *testing.T) {
 	f := setUp(t)
-	t.Setenv(cacheVariable, filepath.Join(f.Dir, "cache"))
+	t.Setenv(host.CacheVariable, filepath.Join(f.Dir, "cache"))
 	f.Commit("one", files{"source": "1"})
 	head := f.build("HEAD", "")
 	f.Write(files{".decodebench/a.jsonl": "1", "sub/.decodebench/b.jsonl": "1", "model.gguf": ""})

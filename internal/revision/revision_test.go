@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/decodebench/decodebench/internal/host"
+
 	"github.com/decodebench/decodebench/internal/testkit"
 )
 
@@ -29,7 +31,7 @@ func setUp(t *testing.T) *fixture {
 	if runtime.GOOS == "windows" {
 		t.Skip("the builds here are sh scripts")
 	}
-	t.Setenv(cacheVariable, filepath.Join(t.TempDir(), "the cache"))
+	t.Setenv(host.CacheVariable, filepath.Join(t.TempDir(), "the cache"))
 	t.Setenv("GIT_CONFIG_GLOBAL", testkit.File(t, "gitconfig", "[protocol \"file\"]\nallow = always\n"))
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())

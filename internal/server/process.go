@@ -69,3 +69,11 @@ func (s *Server) Close() error {
 	}
 	return nil
 }
+
+// LoadedFiles implements [engine.Linked].
+func (s *Server) LoadedFiles() []string {
+	if s.process == nil {
+		return nil
+	}
+	return s.process.LoadedFiles()
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/decodebench/decodebench/configs"
+	"github.com/decodebench/decodebench/internal/compare"
+	"github.com/decodebench/decodebench/internal/gate"
+	"github.com/decodebench/decodebench/internal/host"
+	"github.com/decodebench/decodebench/internal/report"
+)
+
+const sidesHelp = `Each side is a git revision (. is the working tree, and A...B a merge base), an engine such as
+llamacpp:PATH, or a result file. The grid is 512, 2k and 8k at draft 0 and 3, with 64 tokens a
+sample, unless flags say otherwise. Sampling stops once every verdict is in; the default budget is
+20s for each cell, or eight rounds of launches if that is longer.`
+
+func compareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare BASE HEAD",
+		Short: "Show how decoding differs between two revisions, engines or results",
+		Long:  "Compare prints what gate does, and exits with 0 whatever the verdict.\n\n" + sidesHelp,
+		Example: `  decodebench compare main . --build ./build.sh --engine llamacpp:build/bin/llama-server --model m.gguf
+  decodebench compare 'llamacpp:llama-server -fa off' 'llamacpp:llama-server -fa on' --model m.gguf
+  decodebench compare old.jsonl new.jsonl`,
+	}
+	flags := addConfig(cmd, allBut("resume", "inconclusive"))
+	flags.printsVerdict = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, _, err := judge(cmd, flags, args)
+		return err
+	}
+	return cmd
+}
+
+func gateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gate [BASE] HEAD",
+		Short: "Fail if the head decodes worse than the base, or breaks a budget",
+		Long: "Gate exits with 0 for a pass, 1 for a regression or a broken budget, and 3 if it is inconclusive.\n" +
+			"With one side it checks budgets, or derives the verdict of a saved comparison again.\n\n" + sidesHelp,
+		Example: `  decodebench gate origin/main HEAD --build ./build.sh --engine llamacpp:build/bin/llama-server --model m.gguf
+  decodebench gate origin/main...HEAD HEAD --config decodebench.yaml --report gate.xml
+  decodebench gate llamacpp --model m.gguf --budgets 'context=8k; min_decode_tps=40'`,
+	}
+	flags := addConfig(cmd, allBut("resume"))
+	flags.printsVerdict = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		verdict, config, err := judge(cmd, flags, args)
+		if err != nil {
+			return err
+		}
+		return exitOf(verdict, config)
+	}
+	return cmd
+}
+
+func exitOf(verdict compare.Verdict, config configs.Config) error {
+	switch {
+	case verdict == compare.Regression || verdict == compare.Inconclusive && config.Gate.Inconclusive == "fail":
+		return exitStatus(exitFailed)
+	case verdict == compare.Inconclusive && config.Gate.Inconclusive != "pass":
+		return exitStatus(exitInconclusive)
+	}
+	return nil
+}
+
+// judge prints the verdict on the sides that args name. A dry run has none.
+func judge(cmd *cobra.Command, flags *settings, args []string) (_ compare.Verdict, config configs.Config, err error) {
+	if len(args) < 1 || len(args) > 2 {
+		return "", config, fmt.Errorf("%s takes a base and a head, not %d arguments; quote an engine that has arguments, and see %[1]s --help", cmd.Name(), len(args))
+	}
+	session := &gate.Session{Notify: reporter(cmd)}
+	var sides []gate.Side
+	for _, name := range args {
+		side, err := session.Identify(cmd.Context(), name)
+		if err != nil {
+			return "", config, err
+		}
+		sides = append(sides, side)
+	}
+	var base *gate.Side
+	head := sides[len(sides)-1]
+	if len(sides) == 2 {
+		base = &sides[0]
+	}
+	if session.Config, err = flags.over(gate.Defaults(base, head)); err != nil {
+		return "", config, err
+	}
+	if err := refuseIdleFlags(cmd, sides); err != nil {
+		return "", config, err
+	}
+	outcome, err := session.Judge(cmd.Context(), base, head)
+	switch {
+	case outcome.Estimate != nil:
+		return "", config, report.Estimate(cmd.OutOrStdout(), session.Config.Format, *outcome.Estimate)
+	case outcome.Comparison == nil || outcome.Comparison.Err() != nil:
+		return "", config, err
+	}
+	return outcome.Comparison.Verdict, session.Config, errors.Join(err, printComparison(cmd, session.Config, *outcome.Comparison))
+}
+
+// refuseIdleFlags keeps a flag that these sides have no use for from seeming to have had an effect.
+func refuseIdleFlags(cmd *cobra.Command, sides []gate.Side) error {
+	var live, revisions bool
+	for _, side := range sides {
+		live, revisions = live || side.File == nil, revisions || side.Revision != nil
+	}
+	for _, key := range configs.Keys() {
+		switch {
+		case !cmd.Flags().Changed(key.Name):
+		case !revisions && (key.Name == "engine" || key.Name == "build"):
+			return fmt.Errorf("--%s is for a side that is a git revision; leave it out", key.Name)
+		case !live && !key.Gate && key.Name != "format":
+			return fmt.Errorf("--%s is for a side that is run, and these are stored; leave it out", key.Name)
+		}
+	}
+	return nil
+}
+
+// printComparison writes the verdict to stdout, to each --report, and to the summary of a GitHub job.
+func printComparison(cmd *cobra.Command, config configs.Config, c compare.Comparison) error {
+	if config.Format != report.Table && config.Format != report.Markdown {
+		tell(cmd, string(c.Verdict)+": "+c.Summary)
+	}
+	err := report.Comparison(cmd.OutOrStdout(), config.Format, c)
+	for _, path := range config.Gate.Reports {
+		if saveErr := saveReport(host.ExpandHome(path), configs.FormatOfFile(path), os.O_TRUNC, c); saveErr != nil {
+			err = errors.Join(err, fmt.Errorf("cannot write the report: %w; choose another --report, and derive the verdict again from the saved samples", saveErr))
+		}
+	}
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+		if saveErr := saveReport(path, report.Markdown, os.O_APPEND, c); saveErr != nil {
+			tell(cmd, fmt.Sprintf("warning: cannot add to GITHUB_STEP_SUMMARY: %v", saveErr))
+		}
+	}
+	return err
+}
+
+func saveReport(path, format string, mode int, c compare.Comparison) error {
+	var page bytes.Buffer
+	if err := errors.Join(report.Comparison(&page, format, c), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err != nil {
+		return err
+	}
+	if mode == os.O_APPEND {
+		page.WriteString("\n")
+	}
+	_, err = page.WriteTo(file)
+	return errors.Join(err, file.Close())
+}

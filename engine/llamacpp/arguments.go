@@ -25,6 +25,7 @@ var flagsBySetting = map[string][]string{
 type arguments struct {
 	help
 	own, list []string
+	env       []string
 }
 
 // add adds the first spelling of a flag, which must be one that the binary has.
@@ -63,6 +64,7 @@ func (l *launcher) configure(ctx context.Context, s engine.Settings, recipe *ser
 	if err == nil {
 		err = l.addBackend(ctx, a, s)
 	}
+	recipe.Env = a.env
 	recipe.Args, recipe.Harness = a.list, a.harness(s, l.verbose.Load())
 	return err
 }
@@ -107,6 +109,10 @@ func (l *launcher) addBackend(ctx context.Context, a *arguments, s engine.Settin
 		a.addLayers(s, "0")
 		if a.says("--device", "none") { // or a GPU still takes the large batches
 			a.addDevices(s, "none")
+		}
+		// ik_llama.cpp prefills on a CUDA card even so. Windows would take an empty list for no list.
+		if a.hasUnlistedDevices() {
+			a.env = append(a.env, "CUDA_VISIBLE_DEVICES=-1")
 		}
 		return nil
 	} else if given {

@@ -38,6 +38,9 @@ func (h help) has(flag string) bool { return h[flag] != "" }
 // says reports whether a flag's entry has some text in it.
 func (h help) says(flag, text string) bool { return strings.Contains(h[flag], text) }
 
+// hasUnlistedDevices is true of a GPU build of ik_llama.cpp.
+func (h help) hasUnlistedDevices() bool { return h.has("--device") && !h.has("--list-devices") }
+
 // first returns the first of flags that the binary has, or "".
 func (h help) first(flags ...string) string {
 	for _, flag := range flags {
@@ -50,12 +53,13 @@ func (h help) first(flags ...string) string {
 
 var (
 	listedDevice = regexp.MustCompile(`(?m)^\s+([A-Za-z]+\d*): .*\(\d+ MiB, \d+ MiB free\)`)
+	usedDevice   = regexp.MustCompile(`using device ([A-Za-z]+\d*) - \d+ MiB free`)
 	deviceKind   = regexp.MustCompile(`^[A-Za-z]+`)
 )
 
-// parseDevices reads --list-devices, leaving out what runs on the CPU.
-func parseDevices(text string) (names []string) {
-	for _, match := range listedDevice.FindAllStringSubmatch(text, -1) {
+// parseDevices returns the names that a pattern finds, leaving out what runs on the CPU.
+func parseDevices(pattern *regexp.Regexp, text string) (names []string) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 		if backendOf(match[1]) != "cpu" {
 			names = append(names, match[1])
 		}

@@ -4,6 +4,7 @@ package llamacpp
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -75,7 +76,10 @@ func (l *launcher) Fixed() (names []string) {
 // Backends implements [engine.BackendLister].
 func (l *launcher) Backends(ctx context.Context) ([]string, error) {
 	backends := []string{"cpu"}
-	devices, _, err := l.devices(ctx)
+	devices, listed, err := l.devices(ctx)
+	if err == nil && !listed {
+		devices = l.devicesAtLoading(ctx)
+	}
 	for _, device := range devices {
 		if backend := backendOf(device); !slices.Contains(backends, backend) {
 			backends = append(backends, backend)
@@ -91,7 +95,17 @@ func (l *launcher) devices(ctx context.Context) (names []string, listed bool, er
 		return nil, false, err
 	}
 	text, err = l.ask(ctx, "--list-devices")
-	return parseDevices(text), true, err
+	return parseDevices(listedDevice, text), true, err
+}
+
+// devicesAtLoading finds the GPUs of a binary that takes --device but lists none, as ik_llama.cpp
+// does. It names them before it opens the model, so an empty one is enough.
+func (l *launcher) devicesAtLoading(ctx context.Context) []string {
+	if text, _ := l.ask(ctx, "--help"); !parseHelp(text).hasUnlistedDevices() {
+		return nil
+	}
+	log, _ := l.run(ctx, "--host", "127.0.0.1", "--port", "0", "-m", os.DevNull) // it always fails
+	return parseDevices(usedDevice, log)
 }
 
 // ask runs the user's command with one more flag, once.
@@ -101,15 +115,26 @@ func (l *launcher) ask(ctx context.Context, flag string) (string, error) {
 	if answer, ok := l.answers[flag]; ok {
 		return answer, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, askTimeout, fmt.Errorf("no answer in %v", askTimeout))
-	defer cancel()
-	target := server.Fill(l.target, engine.Settings{Context: 512, Draft: 1, KVType: "f16", Threads: 1}, "1")
-	answer, err := proc.Output(ctx, append(target.Command, flag), target.Env...)
+	answer, err := l.run(ctx, flag)
 	// Some builds end with a failure after they print their help.
 	if err != nil && !parseHelp(answer).has("--port") {
+		target := l.filled()
 		return "", fmt.Errorf("llama-server failed at %s (%s); check its path and its arguments",
 			flag, redact.Text(err.Error(), redact.Secrets(slices.Concat(target.Env, []string{fmt.Sprint(target.Command)})...)...))
 	}
 	l.answers[flag] = answer
 	return answer, nil
+}
+
+// run runs the user's command with more arguments, and returns what it printed even if it failed.
+func (l *launcher) run(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, askTimeout, fmt.Errorf("no answer in %v", askTimeout))
+	defer cancel()
+	target := l.filled()
+	return proc.Output(ctx, slices.Concat(target.Command, args), target.Env...)
+}
+
+// filled returns the target with some value for each placeholder.
+func (l *launcher) filled() engine.Target {
+	return server.Fill(l.target, engine.Settings{Context: 512, Draft: 1, KVType: "f16", Threads: 1}, "1")
 }

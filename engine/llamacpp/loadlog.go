@@ -61,7 +61,7 @@ func parseLoadLog(text string) loadLog {
 		if m := buildLine.FindStringSubmatch(line); m != nil && l.build == "" {
 			l.build = m[1]
 		} else if m := systemLine.FindStringSubmatch(line); m != nil {
-			l.threads, l.systemInfo = integer(m[1]), m[2]
+			l.threads, l.systemInfo = integer(m[1]), strings.TrimPrefix(m[2], `system_info="`)
 		} else if m := offloadLine.FindStringSubmatch(line); m != nil && !slices.ContainsFunc(l.contexts, modelContext.isReal) {
 			l.offloaded, l.layers = integer(m[1]), integer(m[2])
 		} else if contextLine.MatchString(line) {

@@ -2,7 +2,7 @@
 PYTHON ?= python3
 FUZZTIME ?= 10s
 
-.PHONY: build test race purego fuzz lint lint-python cross generate check-generated engines accuracy parity profile model ci
+.PHONY: build test race purego fuzz lint lint-python cross generate check-generated engines accuracy trials parity profile model ci
 
 build:
 	CGO_ENABLED=0 go build -o decodebench .
@@ -12,7 +12,7 @@ test:
 
 # The end-to-end tests are slow under the detector, so it takes those that run the most at once.
 race:
-	go test -race ./bench/... ./configs/... ./cuda/... ./engine/... ./internal/... ./metal/... ./results/... ./workloads/...
+	go test -race -short ./bench/... ./configs/... ./cuda/... ./engine/... ./internal/... ./metal/... ./results/... ./workloads/...
 	go test -race -run 'Shown|CtrlC|Faulty|GPU' .
 
 purego:
@@ -50,7 +50,11 @@ engines:
 
 # How true the runner's figures are, and what it costs. Run it with the machine idle.
 accuracy:
-	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench . -benchtime 1x .
+	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench . -skip BenchmarkGate -benchtime 1x .
+
+# The gate's false alarms and its power, on real engines. It takes two hours, with the machine idle.
+trials:
+	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench 'Gate$(TRIAL)' -benchtime 1x -timeout 4h .
 
 parity:
 	DECODEBENCH_TEST_ENGINES=1 DECODEBENCH_TEST_FULL=1 go test -count 1 -timeout 2h -v ./internal/parity

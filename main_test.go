@@ -36,7 +36,7 @@ type user struct {
 
 func newUser(t testing.TB) *user {
 	home := t.TempDir()
-	return &user{t, home, append(os.Environ(), asProgram+"=1", "HOME="+home, "USERPROFILE="+home, "DECODEBENCH_CACHE="+home)}
+	return &user{t, home, append(os.Environ(), asProgram+"=1", "HOME="+home, "USERPROFILE="+home, "DECODEBENCH_CACHE="+home, "GITHUB_STEP_SUMMARY=")}
 }
 
 func self(t testing.TB) string {

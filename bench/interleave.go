@@ -123,6 +123,7 @@ func (r *run) runGroup(ctx context.Context, sides []*side) error {
 		slices.Reverse(sides)
 		reversed = false
 	}
+	began := r.Clock()
 	var launches []*launch
 	defer func() {
 		for _, l := range launches {
@@ -139,7 +140,12 @@ func (r *run) runGroup(ctx context.Context, sides []*side) error {
 		hasFiller = hasFiller || l.hasFiller
 	}
 	shareOutDevices(launches)
+	pace := pacer{visits: 2 * max(1, len(slices.DeleteFunc(slices.Clone(sides[0].cells), func(cell int) bool { return !r.isOpen(cell) }))), overhead: r.Clock().Sub(began)}
 	for index, b := range schedule(len(r.Config.Contexts), r.samplesPerLaunch(), reversed, hasFiller) {
+		if r.paced && !pace.wants(b) {
+			continue
+		}
+		began = r.Clock()
 		for order := range launches {
 			l := launches[order]
 			if b.reversed {
@@ -149,6 +155,7 @@ func (r *run) runGroup(ctx context.Context, sides []*side) error {
 				return err
 			}
 		}
+		pace.ran(b, r.Clock().Sub(began))
 	}
 	return nil
 }

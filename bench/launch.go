@@ -149,7 +149,7 @@ func (l *launch) warnings(info engine.Info) (warnings []string) {
 	if l.judged() { // it may go on for long, and once there are many texts new seeds are enough
 		rounds = min(rounds, enoughLaunches)
 	}
-	if rounds*l.samplesPerLaunch() > l.prompter.Tasks() {
+	if rounds*l.leastPerLaunch() > l.prompter.Tasks() {
 		warnings = append(warnings, fmt.Sprintf(
 			"The workload has only %d prompts, so some were used again with new seeds; give it more.", l.prompter.Tasks()))
 	}

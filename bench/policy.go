@@ -19,8 +19,8 @@ const (
 
 // A verdict is held to a tighter margin than a sweep's figures, and stops as soon as it is in.
 const (
-	// samplesToJudge is what a launch takes: two ABBA blocks on the way up, and two on the way down.
-	samplesToJudge = 8
+	// mostPaced is the most that a launch takes of a cell, if a pacer does not stop it sooner.
+	mostPaced = 32
 	// With no budget given, it may have this long for each of the head's cells, or this many rounds.
 	budgetPerCell = 20 * time.Second
 	budgetRounds  = 8
@@ -30,15 +30,16 @@ const (
 type policy struct {
 	Runs   int
 	Budget time.Duration
-	most   int           // samples of a cell in a launch
+	most   int // samples of a cell in a launch
+	paced  bool
 	auto   time.Duration // the budget if neither of the first two is given
 }
 
 func (p *Plan) policy() policy {
 	chosen := policy{Runs: ceilDivide(p.Config.Runs, p.sharers), Budget: p.Config.Budget, most: mostSamplesPerLaunch, auto: autoBudget}
-	if p.judged() {
+	if p.judged() && chosen.Runs == 0 {
 		heads := slices.DeleteFunc(slices.Clone(p.cells), func(c results.PlannedCell) bool { return c.Probe || c.Role != results.Head })
-		chosen.most, chosen.auto = samplesToJudge, max(autoBudget, budgetPerCell*time.Duration(len(heads)))
+		chosen.most, chosen.paced, chosen.auto = mostPaced, true, max(autoBudget, budgetPerCell*time.Duration(len(heads)))
 	}
 	return chosen
 }
@@ -50,6 +51,22 @@ func (p policy) launches() int {
 
 // samplesPerLaunch returns the most that a launch takes of a cell.
 func (p policy) samplesPerLaunch() int { return p.wanted(0) }
+
+// leastPerLaunch returns the least that a launch takes of a cell.
+func (p policy) leastPerLaunch() int {
+	if p.paced {
+		return 2 * leastPerVisit
+	}
+	return p.samplesPerLaunch()
+}
+
+// firstTask returns the place in the order of tasks at which a round starts.
+func (p policy) firstTask(round int) int {
+	if p.paced { // most of its numbers may go unused, so it steps by a prime to reach every task
+		return (round - 1) * 37
+	}
+	return (round - 1) * p.samplesPerLaunch()
+}
 
 // wanted returns how many samples the next launch should take of a cell that has some already.
 func (p policy) wanted(taken int) int {

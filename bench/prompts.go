@@ -93,7 +93,7 @@ func (p *Plan) longestFor(e *Engine) (longest int) {
 // promptOf depends on the round and the number alone, so that all cells differ by their settings
 // and not by their text, and every round brings new text.
 func (l *launch) promptOf(length, number int) (workloads.Prompt, error) {
-	return l.prompter.At(length, (l.round-1)*l.samplesPerLaunch()+number)
+	return l.prompter.At(length, l.firstTask(l.round)+number)
 }
 
 // request returns a request for one token, with the prompt in the form that the engine takes.

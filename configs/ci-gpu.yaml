@@ -1,5 +1,4 @@
-# A gate on an NVIDIA runner. A GPU prefills quickly, and needs longer samples to reach its clocks.
+# A gate on an NVIDIA runner. A GPU prefills quickly, so it can go further.
 backend: cuda
 context: [512, 2k, 8k, 32k]
 draft: [0, 3]
-tokens: 128

@@ -33,7 +33,8 @@ func (f *File) Observations() [][]Observation {
 	return all
 }
 
-func (c *cellData) observations(growth map[*Sample]*float64) (all []Observation) {
+func (c *cellData) observations(growth map[*Sample]*float64) []Observation {
+	all := make([]Observation, 0, len(c.samples))
 	for _, s := range c.samples {
 		decoding, drafts := s.decoding(), tallyDrafts([]*Sample{s})
 		if decoding.stepsUnknown {

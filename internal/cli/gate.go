@@ -17,8 +17,8 @@ import (
 )
 
 const sidesHelp = `Each side is a git revision (. is the working tree, and A...B a merge base), an engine such as
-llamacpp:PATH, or a result file. The grid is 512, 2k and 8k at draft 0 and 3, with 64 tokens a
-sample, unless flags say otherwise. Sampling stops once every verdict is in; the default budget is
+llamacpp:PATH, or a result file. The grid is 512, 2k and 8k at draft 0 and 3, unless flags
+say otherwise. Sampling stops once every verdict is in; the default budget is
 20s for each cell, or eight rounds of launches if that is longer.`
 
 func compareCommand() *cobra.Command {

@@ -55,7 +55,7 @@ func (j *judge) causeOf(c *curve, p *pair) (cause, evidence string) {
 func surelyBelow(t *test, share float64) bool { return t.High != nil && *t.High < -share }
 
 func causeOfLowerYield(p *pair) (cause, evidence string) {
-	duels := p.allDuels()
+	duels := p.all
 	kept := func(of func(duel) results.Observation) float64 {
 		return sum(duels, func(d duel) float64 { return float64(of(d).Tokens) - of(d).Steps }) / sum(duels, func(d duel) float64 { return float64(of(d).Accepted) })
 	}

@@ -85,7 +85,7 @@ func (c *curve) duels() map[unit][]duel {
 
 func (c *curve) allDuels() (all []duel) {
 	for _, p := range c.pairs {
-		all = append(all, p.allDuels()...)
+		all = append(all, p.all...)
 	}
 	return all
 }
@@ -110,7 +110,7 @@ func (j *judge) testAcceptance(c *curve) {
 // be the base's times the paired ratios, which leaves out what the machine did between contexts.
 func (j *judge) testContextCost(c *curve) {
 	first, last := c.shortest(), c.longest()
-	short, long := first.baseStep(), last.baseStep()
+	short, long := first.baseStep, last.baseStep
 	if j.stored { // drift scales the whole curve, and leaves only its shape to be judged
 		t := j.add(configs.SpeedKept, lessIsWorse, c.steepening(), first, last)
 		t.Base, t.Head = known(short/long), known(short/long*math.Exp(-t.loss.Value))
@@ -145,7 +145,7 @@ func (j *judge) testCliffs(c *curve) {
 		for _, p := range near {
 			contexts, losses = append(contexts, p.base.Context), append(losses, p.stepTime)
 		}
-		steps := each(near, (*pair).baseStep)
+		steps := each(near, func(p *pair) float64 { return p.baseStep })
 		// A jump under 1 is a curve that flattens, and losing that is no cliff.
 		baseJump := max(1, shape.Jumps(contexts, steps)[i-from])
 		t := j.add(configs.Cliff, moreIsWorse, combine(func(v []float64) float64 {
@@ -227,6 +227,6 @@ func (j *judge) testPeak(metric string, p *pair, reading func(results.Observatio
 	}
 	if loss := reduce(p.duels, func(duels []duel) float64 { return math.Log(peak(duels, headOf) / peak(duels, baseOf)) }); len(loss) > 0 {
 		t := j.add(metric, moreIsWorse, loss, p)
-		t.Base, t.Head = new(peak(p.allDuels(), baseOf)), new(peak(p.allDuels(), headOf))
+		t.Base, t.Head = new(peak(p.all, baseOf)), new(peak(p.all, headOf))
 	}
 }

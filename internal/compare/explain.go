@@ -18,7 +18,7 @@ const negligible = 0.005
 
 func percent(share float64) string {
 	if share = math.Abs(share); share < 0.0995 && share > 0 {
-		return fmt.Sprintf("%.1f%%", 100*share)
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
@@ -102,7 +102,7 @@ func factors(c *curve, p *pair) string {
 	if accepted == nil {
 		return step + "."
 	}
-	duels := p.allDuels()
+	duels := p.all
 	base, head := acceptance(duels, baseOf), acceptance(duels, headOf)
 	yieldMatters := math.Abs(p.yield.mean().Value) > math.Abs(t.loss.Value)/2
 	switch {
@@ -151,14 +151,14 @@ func (j *judge) doubt(t *test, seconds *float64) string {
 	if t.Detectable != nil {
 		seen = fmt.Sprintf("The smallest loss that this run could have shown is %s.", percent(*t.Detectable))
 	}
-	needed := max(t.launchesNeeded, leastLaunches)
-	switch {
-	case j.stored:
+	if j.stored {
 		return sentences(seen, "Stored runs cannot tell more; measure both sides in one run.")
-	case t.launchesNeeded == 0 && t.loss.N >= leastLaunches:
+	} else if seconds == nil {
+		return seen
+	}
+	needed := t.launchesNeeded()
+	if needed == 0 {
 		return sentences(seen, "The estimate is too near the threshold for more time to decide it.")
-	case seconds == nil:
-		return sentences(seen, fmt.Sprintf("A verdict needs about %d launches of each side, and has %d.", needed, t.loss.N))
 	}
 	t.SecondsNeeded = new(math.Ceil(*seconds * float64(needed) / float64(max(1, t.loss.N))))
 	return sentences(seen, fmt.Sprintf("A verdict would need about %v in all, for %d launches of each side.", time.Duration(*t.SecondsNeeded)*time.Second, needed))

@@ -65,7 +65,7 @@ func (j *judge) compare(seconds *float64) {
 		unitOf = bySample
 	}
 	for _, p := range slices.Concat(j.pairs, j.probes) {
-		p.join(unitOf)
+		p.join(unitOf, j.cutShort(p))
 	}
 	for _, pairs := range curvesOf(j.pairs, (*pair).settings) {
 		j.curves = append(j.curves, j.testCurve(pairs))
@@ -75,6 +75,21 @@ func (j *judge) compare(seconds *float64) {
 		j.explain(c, seconds)
 		j.want(c)
 	}
+}
+
+// cutShort returns the round that the end of the run cut into before it came back down to a pair, or
+// 0. What little it has of the pair would be a poor unit.
+func (j *judge) cutShort(p *pair) int {
+	isDown := func(o results.Observation) bool { return o.Down }
+	if j.stored || p.head == nil || !slices.ContainsFunc(p.head.seen, isDown) || !slices.ContainsFunc(p.base.seen, isDown) {
+		return 0
+	}
+	for _, c := range []*cell{p.base, p.head} {
+		if last := c.seen[len(c.seen)-1]; !last.Down && last.Round == j.head.file.Rounds() {
+			return last.Round
+		}
+	}
+	return 0
 }
 
 // add starts a test whose loss has a value for each unit.
@@ -115,8 +130,8 @@ func (j *judge) decideAll() {
 	}
 	for _, t := range j.tests {
 		if j.allow(t); t.Metric != configs.Status {
-			t.loss.Drift = j.drift(t)
-			t.decide(least, alarmChance/float64(max(1, cells)*j.shards))
+			t.loss.Drift, t.least, t.alarm = j.drift(t), least, alarmChance/float64(max(1, cells)*j.shards)
+			t.decide()
 		} else if t.Accepted != "" {
 			t.Verdict = Pass
 		}
@@ -174,7 +189,7 @@ func (j *judge) method() string {
 		return Stored
 	}
 	for _, p := range j.pairs {
-		if slices.ContainsFunc(p.allDuels(), func(d duel) bool { return d.base.Group != d.head.Group }) {
+		if slices.ContainsFunc(p.all, func(d duel) bool { return d.base.Group != d.head.Group }) {
 			return Alternated
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // A duel is the two sides' answers to one prompt and seed.
-type duel struct{ base, head results.Observation }
+type duel struct{ base, head *results.Observation }
 
 // stepTimeLoss is the logarithm of the head's step time over the base's. Unless both count their
 // steps, a token stands for a step.
@@ -29,9 +29,19 @@ func (d duel) yieldLoss() float64 {
 
 func (d duel) countsSteps() bool { return d.base.Steps > 0 && d.head.Steps > 0 }
 
+// baseStep is the seconds of the base's step, as stepTimeLoss counts steps.
+func (d duel) baseStep() float64 {
+	if !d.countsSteps() {
+		return d.base.Time.Seconds() / float64(d.base.Tokens)
+	}
+	return d.base.StepTime()
+}
+
 // A pair is a cell as both sides ran it.
 type pair struct {
 	base, head *cell // head is nil if it is missing
+	all        []duel
+	baseStep   float64 // in seconds
 	duels      map[unit][]duel
 	// stepTime is trimmed, since the machine's noise has outliers. yield is not: text has none.
 	stepTime, yield series
@@ -64,29 +74,27 @@ func curveKey(c results.Cell) string {
 	return fmt.Sprintf("%#v", c)
 }
 
-// join matches the sides' samples. A launch that was cut short would be a poor unit, and is left out.
-func (p *pair) join(unitOf unitOf) {
-	p.duels = map[unit][]duel{}
+// join matches the sides' samples, but for those of one round.
+func (p *pair) join(unitOf unitOf, butRound int) {
+	p.all, p.duels = nil, map[unit][]duel{}
 	if p.head == nil {
 		return
 	}
-	bases, most := map[[2]int]results.Observation{}, 0
-	for _, o := range p.base.seen {
-		bases[[2]int{o.Round, o.Number}] = o
+	bases := map[[2]int]*results.Observation{}
+	for i, o := range p.base.seen {
+		bases[[2]int{o.Round, o.Number}] = &p.base.seen[i]
 	}
-	for _, o := range p.head.seen {
-		if base, ok := bases[[2]int{o.Round, o.Number}]; ok {
-			p.duels[unitOf(o)] = append(p.duels[unitOf(o)], duel{base, o})
-			most = max(most, len(p.duels[unitOf(o)]))
-		}
-	}
-	for u, duels := range p.duels {
-		if 2*len(duels) < most {
-			delete(p.duels, u)
+	for i, o := range p.head.seen {
+		if base, ok := bases[[2]int{o.Round, o.Number}]; ok && o.Round != butRound {
+			d := duel{base, &p.head.seen[i]}
+			p.all, p.duels[unitOf(o)] = append(p.all, d), append(p.duels[unitOf(o)], d)
 		}
 	}
 	p.stepTime = reduce(p.duels, stepTimeLoss)
 	p.yield = reduce(p.duels, func(duels []duel) float64 { return sum(duels, duel.yieldLoss) / float64(len(duels)) })
+	if len(p.all) > 0 {
+		p.baseStep = estimate.TrimmedMean(each(p.all, duel.baseStep))
+	}
 }
 
 func stepTimeLoss(duels []duel) float64 {
@@ -101,33 +109,13 @@ func (p *pair) speedLoss() series {
 	return combine(func(v []float64) float64 { return v[0] + v[1] }, p.stepTime, p.yield)
 }
 
-func (p *pair) allDuels() (all []duel) {
-	for _, duels := range p.duels {
-		all = append(all, duels...)
-	}
-	slices.SortFunc(all, func(a, b duel) int {
-		return slices.Compare([]int{a.head.Round, a.head.Number}, []int{b.head.Round, b.head.Number})
-	})
-	return all
-}
-
 func (p *pair) countsSteps() bool {
-	return !slices.ContainsFunc(p.allDuels(), func(d duel) bool { return !d.countsSteps() })
-}
-
-// baseStep returns the seconds of one of the base's steps, as stepTime counts them.
-func (p *pair) baseStep() float64 {
-	return estimate.TrimmedMean(each(p.allDuels(), func(d duel) float64 {
-		if !d.countsSteps() {
-			d.base.Steps = 0
-		}
-		return d.base.StepTime()
-	}))
+	return !slices.ContainsFunc(p.all, func(d duel) bool { return !d.countsSteps() })
 }
 
 func going(down bool, duels []duel) []duel {
 	return slices.DeleteFunc(slices.Clone(duels), func(d duel) bool { return d.head.Down != down })
 }
 
-func baseOf(d duel) results.Observation { return d.base }
-func headOf(d duel) results.Observation { return d.head }
+func baseOf(d duel) results.Observation { return *d.base }
+func headOf(d duel) results.Observation { return *d.head }

@@ -44,8 +44,9 @@ type test struct {
 	// allowed is the loss that is accepted, and may be infinite.
 	allowed float64
 	needs   []*pair // whose samples it rests on
-	// launchesNeeded is how many would decide it if the estimate held, or 0 if no number would.
-	launchesNeeded int
+	// least and alarm are what it was decided with: the launches that it needs, and the chance of a false alarm.
+	least int
+	alarm float64
 }
 
 func known(v float64) *float64 {
@@ -64,14 +65,14 @@ func (t *test) margin(m estimate.Mean, tail float64) float64 {
 
 // verdictOf is the rule. A pass needs the 95% interval clear of the threshold. Every test must pass,
 // so that needs no correction. A regression needs far more, since any test at any look can raise it.
-func (t *test) verdictOf(m estimate.Mean, least int, alarm float64) Verdict {
+func (t *test) verdictOf(m estimate.Mean) Verdict {
 	beyond := m.Value - t.allowed
 	switch {
-	case m.N < least && !t.exact:
+	case m.N < t.least && !t.exact:
 		return Inconclusive
 	case beyond+t.margin(m, estimate.Tail) < t.limit:
 		return Pass
-	case beyond >= t.limit && beyond > t.margin(m, alarm):
+	case beyond >= t.limit && beyond > t.margin(m, t.alarm):
 		return Regression
 	default:
 		return Inconclusive
@@ -79,9 +80,9 @@ func (t *test) verdictOf(m estimate.Mean, least int, alarm float64) Verdict {
 }
 
 // decide sets the verdict and the figures.
-func (t *test) decide(least int, alarm float64) {
+func (t *test) decide() {
 	m := t.loss
-	t.Verdict, t.Threshold = t.verdictOf(m, least, alarm), known(t.change(t.limit+t.allowed))
+	t.Verdict, t.Threshold = t.verdictOf(m), known(t.change(t.limit+t.allowed))
 	if math.IsInf(t.allowed, 1) {
 		t.Threshold = nil
 	}
@@ -97,11 +98,19 @@ func (t *test) decide(least int, alarm float64) {
 	if t.Verdict != Inconclusive || m.Freedom == 0 {
 		return
 	}
-	t.Detectable = known(math.Abs(t.change(t.allowed + max(t.limit, t.margin(m, alarm)))))
-	more := sort.Search(mostLaunchesForeseen, func(more int) bool { return t.verdictOf(m.With(m.N+more), least, alarm) != Inconclusive })
-	if more < mostLaunchesForeseen {
-		t.launchesNeeded = m.N + more
+	t.Detectable = known(math.Abs(t.change(t.allowed + max(t.limit, t.margin(m, t.alarm)))))
+}
+
+// launchesNeeded returns how many would decide the test if its estimate held, or 0 if no number would.
+func (t *test) launchesNeeded() int {
+	if t.loss.Freedom == 0 {
+		return leastLaunches
 	}
+	more := sort.Search(mostLaunchesForeseen, func(more int) bool { return t.verdictOf(t.loss.With(t.loss.N+more)) != Inconclusive })
+	if more == mostLaunchesForeseen {
+		return 0
+	}
+	return t.loss.N + more
 }
 
 // surelyAbove reports whether a mean's 95% interval is above a value.

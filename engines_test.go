@@ -5,9 +5,12 @@ import (
 	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/decodebench/decodebench/internal/compare"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/server"
@@ -130,4 +133,13 @@ func TestRealOllamaBesideTheBuiltInEngine(t *testing.T) {
 	if ollama, native := s.Engines[0].Settings["ignore_eos"], s.Engines[1].Settings["ignore_eos"]; ollama != "false" || native != "true" {
 		t.Errorf("ignore_eos is recorded as %q for Ollama and %q for the built-in engine", ollama, native)
 	}
+}
+
+func TestRealLlamaServerIsComparedWithItsLibrariesHashed(t *testing.T) {
+	testkit.Program(t, "llama-server")
+	c, o := newUser(t).comparison("gate", "llamacpp:-ctk q8_0 -ctv q8_0", "llamacpp", "--context", "128", "--draft", "0", "--tokens", "16", "--runs", "1")
+	if worst := c.Changes[slices.IndexFunc(c.Changes, func(c compare.Change) bool { return c.Verdict == compare.Regression })]; o.status != 1 || worst.Metric != "kv_allocated_bytes" {
+		t.Errorf("status %d: %s", o.status, c.Summary)
+	}
+	assertContains(t, fmt.Sprint(c.Head.Engines[0].Binaries, c.Notes), "llama-server:", "libggml-cpu", "kv_type (q8_0 to f16)")
 }

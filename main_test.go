@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/compare"
+
 	"github.com/decodebench/decodebench/internal/testkit"
 	"github.com/decodebench/decodebench/results"
 )
@@ -87,6 +89,16 @@ func (u *user) summary(args ...string) (s results.Summary) {
 	u.t.Helper()
 	testkit.Must(u.t, json.Unmarshal([]byte(u.ok(append(args, "--format", "json")...)), &s))
 	return s
+}
+
+// comparison runs a command that must print a verdict, in JSON.
+func (u *user) comparison(args ...string) (c compare.Comparison, o outcome) {
+	u.t.Helper()
+	o = u.run(append(args, "--format", "json")...)
+	if err := json.Unmarshal([]byte(o.stdout), &c); err != nil {
+		u.t.Fatalf("decodebench %v: status %d, %v\n%s", args, o.status, err, o.stderr)
+	}
+	return c, o
 }
 
 // smallSweep returns the arguments of a sweep that takes a moment, but for those that more overrides.

@@ -60,26 +60,23 @@ func (s scratch) slowDown() (commit string) {
 
 import "time"
 
-// waste keeps the engine busy until it has taken 10/9 of the time that it would have.
-func waste(stepStart time.Time) {
-	for end := stepStart.Add(time.Since(stepStart) * 10 / 9); time.Now().Before(end); {
+// A waste is work until a time. Every thread has a part, or one would sleep, and its waking cost more.
+type waste struct{ until time.Time }
+
+func (w *waste) Do(int, int) {
+	for time.Now().Before(w.until) {
 	}
 }
+
+func (s *session) waste(stepStart time.Time) {
+	s.workers.Run(s.workers.Size(), &waste{stepStart.Add(time.Since(stepStart) * 10 / 9)})
+}
 `})
-	return s.edit("Waste time at long context", "generate.go", endOfStep, "\t\tif len(prompt) >= 8192 {\n\t\t\twaste(lastStepEnd)\n\t\t}\n"+endOfStep)
+	return s.edit("Waste time at long context", "generate.go", endOfStep, "\t\tif len(prompt) >= 8192 {\n\t\t\ts.waste(lastStepEnd)\n\t\t}\n"+endOfStep)
 }
 
 func (s scratch) otherText() (commit string) {
 	return s.edit("Draw other random numbers", "generate.go", "\tchoose := sampler{", "\trequest.Seed ^= 0x5bd1e995\n\tchoose := sampler{")
-}
-
-func (u *user) comparison(args ...string) (c compare.Comparison, o outcome) {
-	u.t.Helper()
-	o = u.run(append(args, "--format", "json")...)
-	if err := json.Unmarshal([]byte(o.stdout), &c); err != nil {
-		u.t.Fatalf("decodebench %v: status %d, %v\n%s", args, o.status, err, o.stderr)
-	}
-	return c, o
 }
 
 // gates runs the gate so many times, each on other text, and counts the verdicts.

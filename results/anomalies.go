@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/montanaflynn/stats"
 
@@ -22,9 +23,12 @@ type Anomaly struct {
 
 // The kinds of Anomaly.
 const (
-	Cliff           = "cliff"             // step time jumps on the way to the cell's context
-	SlowAfterLong   = "after_long_prompt" // the shortest context is slower once the longest has been seen
-	GrowingMemory   = "memory_growth"     // memory grows with each request
+	Cliff         = "cliff"             // step time jumps on the way to the cell's context
+	SlowAfterLong = "after_long_prompt" // the shortest context is slower once the longest has been seen
+	GrowingMemory = "memory_growth"     // memory grows with each request
+)
+
+const (
 	leastJump       = 1.5
 	leastSlowing    = 1.25
 	leastGrowth     = 1 << 20
@@ -32,8 +36,10 @@ const (
 	// anomalyTail is the chance of one such warning by noise alone. Contexts are not measured at the
 	// same moment, and a shared machine's speed wanders between them.
 	anomalyTail = 0.002
-	// leastWander is the standard deviation that is granted to that, however well a few launches agree.
-	leastWander = 0.08
+	// The standard deviation that is granted to that, however well a few launches agree: for samples
+	// that outlast the scheduler's noise, and for those that do not.
+	longWander, shortWander = 0.08, 0.3
+	longSample              = 100 * time.Millisecond
 )
 
 // byRounds is a cell's observations in each round.
@@ -64,9 +70,12 @@ func findAnomalies(cells []*cellData) []Anomaly {
 }
 
 // surelyAbove returns the factor that logs come to, if it is beyond least and noise does not explain it.
-func surelyAbove(least float64, logs []float64) (factor float64, ok bool) {
-	mean := estimate.Of(logs)
-	margin := estimate.Mean{N: max(1, mean.N), Freedom: 1, Drift: leastWander * leastWander / float64(max(1, mean.N))}.Margin(anomalyTail)
+func surelyAbove(least float64, logs []float64, shortest *cellData) (factor float64, ok bool) {
+	mean, wander := estimate.Of(logs), longWander
+	if shortest.byRound().total().time < longSample*time.Duration(len(shortest.samples)) {
+		wander = shortWander
+	}
+	margin := estimate.NormalMargin(wander*wander/float64(max(1, mean.N)), anomalyTail)
 	if mean.N > 1 { // a cliff must not go unsaid because it was not equally high in two launches
 		mean.Freedom = max(mean.Freedom, 4)
 		margin = max(margin, mean.Margin(anomalyTail))
@@ -94,7 +103,7 @@ func cliffs(cells []*cellData, group []int, points []byRounds) (found []Anomaly)
 		}
 	}
 	for i := 1; i < len(group); i++ {
-		if jump, ok := surelyAbove(leastJump, logs[i]); ok {
+		if jump, ok := surelyAbove(leastJump, logs[i], cells[group[0]]); ok {
 			cells[group[i]].warn("There is a cliff between %s and %s: a step takes %.1f times what the rest of the curve predicts. Sweep finely between them to find it; a cache or a kernel's limit may be passed there.",
 				units.Tokens(contexts[i-1]), units.Tokens(contexts[i]), jump)
 			found = append(found, Anomaly{Cliff, group[i], jump})
@@ -114,7 +123,7 @@ func slowAfterLong(cells []*cellData, group []int, points []byRounds) []Anomaly 
 			logs = append(logs, logStepTime(down)-logStepTime(up))
 		}
 	}
-	factor, ok := surelyAbove(leastSlowing, logs)
+	factor, ok := surelyAbove(leastSlowing, logs, cells[group[0]])
 	if !ok {
 		return nil
 	}

@@ -142,9 +142,10 @@ func Within(f *results.File, gate configs.Gate) Comparison {
 	return j.conclude()
 }
 
-// Between judges two runs. Of a file that is itself a comparison, it takes the head.
-func Between(base, head *results.File, gate configs.Gate) Comparison {
-	j := &judge{gate: gate, base: newSide(base, readCells(base), results.Head), head: newSide(head, readCells(head), results.Head)}
+// Between judges two runs. Of a file that is itself a comparison, it takes the head. If
+// narrowed, the head's grid is the user's choice, and a cell that it lacks is not missing.
+func Between(base, head *results.File, gate configs.Gate, narrowed bool) Comparison {
+	j := &judge{gate: gate, narrowed: narrowed, base: newSide(base, readCells(base), results.Head), head: newSide(head, readCells(head), results.Head)}
 	j.base.Role = results.Base
 	j.stored = !sameSamples(base, head)
 	return j.conclude()

@@ -80,7 +80,9 @@ func (j *judge) speedFinding(c *curve, p *pair) string {
 	}
 	var plain, evidence string
 	if t.Verdict == Regression {
-		t.Cause, evidence = j.causeOf(c, p)
+		if t.Cause, evidence = j.causeOf(c, p); t.Cause == CPUFallback {
+			c.test(configs.PeakDevice).Improved = false
+		}
 		if other := j.plainOf(p); other != nil && other.speed.Verdict == Pass && other.speed.loss.Value < other.speed.limit {
 			plain = "Plain decoding is not affected."
 		}

@@ -15,6 +15,7 @@ import (
 type judge struct {
 	gate       configs.Gate
 	base, head *side // base may be nil
+	narrowed   bool
 	stored     bool
 	shards     int // how many machines judge their parts of the grid as this one does
 

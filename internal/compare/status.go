@@ -17,6 +17,8 @@ func (j *judge) testStatus(p *pair) {
 	switch {
 	case oneRun && (!p.base.tried || p.head != nil && !p.head.tried):
 		add(Inconclusive, "", "the run ended before both sides were measured. Raise --budget.")
+	case p.head == nil && j.narrowed:
+		j.note("The base has cells outside the grid that was asked for, which are not compared.")
 	case p.base.works() && (p.head == nil || !p.head.tried):
 		add(Regression, Missing, "it worked on the base and is missing on the head.")
 	case p.base.works() && p.head.works():

@@ -54,7 +54,7 @@ func (j *judge) drift(t *test) float64 {
 	case t == t.needs[0].speed:
 		return least * least
 	case t.Metric == configs.SpeedKept || t.Metric == configs.Cliff || t.Metric == configs.AfterLongPrompt:
-		return math.Pow(least*shapeDrift, 2)
+		return least * least * shapeDrift * shapeDrift
 	default:
 		return 0
 	}

@@ -72,7 +72,12 @@ func (m Mean) Margin(tail float64) float64 {
 		return math.Inf(1)
 	}
 	sampling := distuv.StudentsT{Sigma: 1, Nu: m.Freedom}.Quantile(1-tail) * math.Sqrt(m.Variance/float64(m.N))
-	return math.Hypot(sampling, distuv.UnitNormal.Quantile(1-tail)*math.Sqrt(m.Drift))
+	return math.Hypot(sampling, NormalMargin(m.Drift, tail))
+}
+
+// NormalMargin is Margin for an error whose variance is known.
+func NormalMargin(variance, tail float64) float64 {
+	return distuv.UnitNormal.Quantile(1-tail) * math.Sqrt(variance)
 }
 
 // With returns what m would be after n values like those that it has.

@@ -116,6 +116,7 @@ func (s *Session) run(ctx context.Context, sides []prepare.Side, check func(resu
 // judgeApart compares sides of which one or both are stored.
 func (s *Session) judgeApart(ctx context.Context, base, head Side) (o Outcome, err error) {
 	var forced []string
+	narrowed := head.File == nil && slices.ContainsFunc([]string{"context", "draft", "drafter", "backend", "workload", "kv_type", "threads"}, s.Config.Chose)
 	check := func(base, head results.Header) error {
 		if forced = compare.Differences(base, head); len(forced) > 0 && !s.Config.Gate.Force {
 			return refusal("the two sides", forced)
@@ -133,7 +134,7 @@ func (s *Session) judgeApart(ctx context.Context, base, head Side) (o Outcome, e
 	if base.File == nil || head.File == nil {
 		return o, err
 	}
-	c := compare.Between(base.File, head.File, s.Config.Gate)
+	c := compare.Between(base.File, head.File, s.Config.Gate, narrowed)
 	c.Base.Name, c.Head.Name = label(base), label(head)
 	if len(forced) > 0 {
 		c.Notes = slices.Insert(c.Notes, 0, forcedNote("The sides", forced))

@@ -119,7 +119,7 @@ func (b *Builder) seriesOf(t *track, commits []Commit, host results.Host) Series
 		})
 	}
 	change := func(c contrast) Change {
-		margin := estimate.Mean{N: 1, Freedom: 1, Drift: c.variance}.Margin(estimate.Tail)
+		margin := estimate.NormalMargin(c.variance, estimate.Tail)
 		return Change{ids[c.from], ids[c.to], math.Expm1(c.size), math.Expm1(c.size - margin), math.Expm1(c.size + margin), c.to > c.from+1}
 	}
 	for _, c := range changePoints(levels, math.Log1p(b.Gate.Threshold(configs.Speed))) {

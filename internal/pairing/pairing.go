@@ -29,6 +29,7 @@ var free = []string{"engine", "model", "backend", "workload", "kv_type", "thread
 func Match(base, head []results.Cell) []int {
 	names := slices.Concat([]string{"context", "draft"}, Varying(base), Varying(head))
 	key := func(c results.Cell) (key string) {
+		c.Draft = max(0, c.Draft) // a server that does not say is set against plain decoding
 		settings := Settings(c)
 		for _, name := range names {
 			key += strconv.Quote(settings[name])

@@ -93,10 +93,15 @@ var changeFigures = []struct {
 
 // verdicts explains every test that is not a plain pass, and names the rest.
 func (d *document) verdicts(c compare.Comparison) {
-	var improved, accepted, passed []string
+	var improved, accepted, passed, alsoOpen []string
+	hasWorse := slices.ContainsFunc(c.Changes, func(c compare.Change) bool { return isOfCell(c) && c.Verdict != compare.Pass })
 	found := map[compare.Verdict][]string{}
 	for _, change := range c.Changes {
 		switch {
+		case change.Verdict == compare.Inconclusive && hasWorse && !isOfCell(change): // it would bury the cells that matter
+			if !slices.Contains(alsoOpen, change.Metric) {
+				alsoOpen = append(alsoOpen, change.Metric)
+			}
 		case change.Verdict != compare.Pass:
 			found[change.Verdict] = append(found[change.Verdict], change.Explanation)
 		case change.Improved:
@@ -111,6 +116,9 @@ func (d *document) verdicts(c compare.Comparison) {
 	}
 	for _, b := range c.Budgets {
 		found[b.Verdict] = append(found[b.Verdict], b.Explanation)
+	}
+	if len(alsoOpen) > 0 {
+		found[compare.Inconclusive] = append(found[compare.Inconclusive], "Not decided for every curve: "+strings.Join(alsoOpen, ", "))
 	}
 	d.list("Regressions", found[compare.Regression])
 	d.list("Inconclusive", found[compare.Inconclusive])

@@ -26,13 +26,17 @@ func render(t *testing.T, format string, s results.Summary) string {
 
 func TestGoldenPages(t *testing.T) {
 	for _, format := range []string{Table, Markdown} {
-		got, path := render(t, format, summary(t)), "testdata/v1."+format
-		if *update {
-			testkit.Must(t, os.WriteFile(path, []byte(got), 0o644))
-		}
-		if want, _ := os.ReadFile(path); got != string(want) {
-			t.Errorf("%s differs; if that is meant, run with -update. Got:\n%s", path, got)
-		}
+		assertGolden(t, "testdata/v1."+format, render(t, format, summary(t)))
+	}
+}
+
+func assertGolden(t *testing.T, path, got string) {
+	t.Helper()
+	if *update {
+		testkit.Must(t, os.WriteFile(path, []byte(got), 0o644))
+	}
+	if want, _ := os.ReadFile(path); got != string(want) {
+		t.Errorf("%s differs; if that is meant, run with -update. Got:\n%s", path, got)
 	}
 }
 

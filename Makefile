@@ -11,8 +11,9 @@ test:
 	go test ./...
 
 # The end-to-end tests are slow under the detector, so it takes those that run the most at once.
+# It leaves out the statistics, which are long and start no goroutine.
 race:
-	go test -race -short ./bench/... ./configs/... ./cuda/... ./engine/... ./internal/... ./metal/... ./results/... ./workloads/...
+	go test -race $$(go list ./... | grep -Ev '/(decodebench|compare|bisect|history)$$' | grep -v /examples)
 	go test -race -run 'Shown|CtrlC|Faulty|GPU' .
 
 purego:
@@ -52,7 +53,7 @@ engines:
 accuracy:
 	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench . -skip BenchmarkGate -benchtime 1x .
 
-# The gate's false alarms and its power, on real engines. It takes two hours, with the machine idle.
+# The gate's false alarms and its power, on real engines. It takes over an hour, with the machine idle.
 trials:
 	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench 'Gate$(TRIAL)' -benchtime 1x -timeout 4h .
 

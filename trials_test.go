@@ -16,7 +16,7 @@ import (
 	"github.com/decodebench/decodebench/internal/testkit"
 )
 
-// These benchmarks put the gate on trial with real engines. They take two hours, on an idle machine.
+// These benchmarks put the gate on trial with real engines. They take over an hour, on an idle machine.
 
 // A scratch is a clone of this repository, in which faults are committed.
 type scratch struct {

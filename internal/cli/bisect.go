@@ -22,7 +22,7 @@ measuring that cell alone. --budget is for each comparison. It exits with 0 if i
 and 3 if it can give only a range.`,
 		Example: "  decodebench bisect v1.2 main --build ./build.sh --engine llamacpp:build/bin/llama-server --model m.gguf",
 	}
-	flags := addConfig(cmd, allBut("resume", "out", "shard", "dry-run", "budgets", "drift", "force", "report"))
+	flags := addGateConfig(cmd, allBut("resume", "out", "shard", "dry-run", "budgets", "drift", "force", "report"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 2 {
 			return errors.New("bisect takes two git revisions, the good one first; see bisect --help")

@@ -1,25 +1,39 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/compare"
 	"github.com/decodebench/decodebench/internal/gate"
-	"github.com/decodebench/decodebench/internal/host"
 	"github.com/decodebench/decodebench/internal/report"
 )
 
 const sidesHelp = `Each side is a git revision (. is the working tree, and A...B a merge base), an engine such as
-llamacpp:PATH, or a result file. The grid is 512, 2k and 8k at draft 0 and 3, unless flags
-say otherwise. Sampling stops once every verdict is in; the default budget is
-20s for each cell, or eight rounds of launches if that is longer.`
+llamacpp:PATH, or a result file. Sampling stops once every verdict is in.`
+
+// gateDefaults are those that differ from a sweep's.
+var gateDefaults = map[string]string{
+	"context": "512,2k,8k",
+	"draft":   "0,3",
+	"runs":    "auto: until the cell is decided or the budget is spent",
+	"budget":  "auto: 20s for each cell, or eight rounds of launches if that is longer; none with --runs",
+}
+
+// addGateConfig is addConfig, with a comparison's defaults in the help.
+func addGateConfig(cmd *cobra.Command, wanted func(configs.Key) bool) *settings {
+	flags := addConfig(cmd, wanted)
+	for name, value := range gateDefaults {
+		flag := cmd.Flags().Lookup(name)
+		meaning, _, _ := strings.Cut(flag.Usage, "(default ")
+		flag.Usage = meaning + "(default " + value + ")"
+	}
+	return flags
+}
 
 func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,7 +44,7 @@ func compareCommand() *cobra.Command {
   decodebench compare 'llamacpp:llama-server -fa off' 'llamacpp:llama-server -fa on' --model m.gguf
   decodebench compare old.jsonl new.jsonl`,
 	}
-	flags := addConfig(cmd, allBut("resume", "inconclusive"))
+	flags := addGateConfig(cmd, allBut("resume", "inconclusive"))
 	flags.printsVerdict = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, _, err := judge(cmd, flags, args)
@@ -49,7 +63,7 @@ func gateCommand() *cobra.Command {
   decodebench gate origin/main...HEAD HEAD --config decodebench.yaml --report gate.xml
   decodebench gate llamacpp --model m.gguf --budgets 'context=8k; min_decode_tps=40'`,
 	}
-	flags := addConfig(cmd, allBut("resume"))
+	flags := addGateConfig(cmd, allBut("resume"))
 	flags.printsVerdict = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		verdict, config, err := judge(cmd, flags, args)
@@ -59,16 +73,6 @@ func gateCommand() *cobra.Command {
 		return exitOf(verdict, config)
 	}
 	return cmd
-}
-
-func exitOf(verdict compare.Verdict, config configs.Config) error {
-	switch {
-	case verdict == compare.Regression || verdict == compare.Inconclusive && config.Gate.Inconclusive == "fail":
-		return exitStatus(exitFailed)
-	case verdict == compare.Inconclusive && config.Gate.Inconclusive != "pass":
-		return exitStatus(exitInconclusive)
-	}
-	return nil
 }
 
 // judge prints the verdict on the sides that args name. A dry run has none.
@@ -122,39 +126,4 @@ func refuseIdleFlags(cmd *cobra.Command, sides []gate.Side) error {
 		}
 	}
 	return nil
-}
-
-// printComparison writes the verdict to stdout, to each --report, and to the summary of a GitHub job.
-func printComparison(cmd *cobra.Command, config configs.Config, c compare.Comparison) error {
-	if config.Format != report.Table && config.Format != report.Markdown {
-		tell(cmd, string(c.Verdict)+": "+c.Summary)
-	}
-	err := report.Comparison(cmd.OutOrStdout(), config.Format, c)
-	for _, path := range config.Gate.Reports {
-		if saveErr := saveReport(host.ExpandHome(path), configs.FormatOfFile(path), os.O_TRUNC, c); saveErr != nil {
-			err = errors.Join(err, fmt.Errorf("cannot write the report: %w; choose another --report, and derive the verdict again from the saved samples", saveErr))
-		}
-	}
-	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
-		if saveErr := saveReport(path, report.Markdown, os.O_APPEND, c); saveErr != nil {
-			tell(cmd, fmt.Sprintf("warning: cannot add to GITHUB_STEP_SUMMARY: %v", saveErr))
-		}
-	}
-	return err
-}
-
-func saveReport(path, format string, mode int, c compare.Comparison) error {
-	var page bytes.Buffer
-	if err := errors.Join(report.Comparison(&page, format, c), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
-	if err != nil {
-		return err
-	}
-	if mode == os.O_APPEND {
-		page.WriteString("\n")
-	}
-	_, err = page.WriteTo(file)
-	return errors.Join(err, file.Close())
 }

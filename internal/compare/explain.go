@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/estimate"
+
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/pairing"
 	"github.com/decodebench/decodebench/internal/units"
@@ -201,6 +203,8 @@ func (t *test) weight() []float64 {
 	switch {
 	case t.Metric == configs.Status:
 		return []float64{2}
+	case t == t.needs[0].speed && t.Verdict == Inconclusive: // by the loss that is not ruled out
+		return []float64{1, t.loss.Value + t.loss.Margin(estimate.Tail), t.loss.Value}
 	case t == t.needs[0].speed:
 		return []float64{1, math.Abs(t.loss.Value)}
 	default:

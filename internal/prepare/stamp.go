@@ -63,8 +63,14 @@ func (s Sweep) Header(ctx context.Context) (results.Header, error) {
 		}
 	}
 	header, config := results.Header{Stamp: stamp, Cells: s.Cells()}, publishable(s.Config)
+	var ownEngines []string
 	for _, side := range s.sides {
-		header.Sides = append(header.Sides, side.Side)
+		if header.Sides = append(header.Sides, side.Side); side.Engine != "" {
+			ownEngines = append(ownEngines, side.Name)
+		}
+	}
+	if len(ownEngines) > 0 && len(ownEngines) == len(s.sides) { // the configuration's were not used
+		config.Engines = ownEngines
 	}
 	if len(s.sides) == 0 {
 		config.Gate = configs.Gate{}

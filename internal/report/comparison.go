@@ -94,7 +94,11 @@ var changeFigures = []struct {
 // verdicts explains every test that is not a plain pass, and names the rest.
 func (d *document) verdicts(c compare.Comparison) {
 	var improved, accepted, passed, alsoOpen []string
-	hasWorse := slices.ContainsFunc(c.Changes, func(c compare.Change) bool { return isOfCell(c) && c.Verdict != compare.Pass })
+	doubted := map[string]bool{} // the metrics that do not pass everywhere
+	for _, change := range c.Changes {
+		doubted[change.Metric] = doubted[change.Metric] || change.Verdict != compare.Pass
+	}
+	hasWorse := doubted[configs.Speed] || doubted[compare.StepTime] || doubted[configs.Status]
 	found := map[compare.Verdict][]string{}
 	for _, change := range c.Changes {
 		switch {
@@ -109,8 +113,7 @@ func (d *document) verdicts(c compare.Comparison) {
 		case change.Accepted != "":
 			accepted = append(accepted, change.Explanation)
 		}
-		allPass := !slices.ContainsFunc(c.Changes, func(other compare.Change) bool { return other.Metric == change.Metric && other.Verdict != compare.Pass })
-		if allPass && !isOfCell(change) && !slices.Contains(passed, change.Metric) {
+		if !doubted[change.Metric] && !isOfCell(change) && !slices.Contains(passed, change.Metric) {
 			passed = append(passed, change.Metric)
 		}
 	}

@@ -20,7 +20,9 @@ const (
 // remarks are about the run as a whole.
 func remarks(s results.Summary) []string {
 	notes := []string{}
-	if s.Ended == results.Interrupted {
+	if s.Ended == results.Interrupted && len(s.Sides) > 0 {
+		notes = append(notes, "This run was interrupted.")
+	} else if s.Ended == results.Interrupted {
 		notes = append(notes, "This run is not finished; go on with it by: decodebench sweep --resume FILE")
 	}
 	model := s.Stamp.Model

@@ -107,7 +107,7 @@ func (p *Plan) estimateSide(s *side, cells []CellEstimate) (total time.Duration,
 	}
 	var resident time.Duration // the cost of what the context before left in the cache
 	for i, f := range forecasts {
-		took := max(0, f.Prefill-resident) + f.Step*time.Duration(p.policy().leastPerLaunch()*p.Config.Tokens)
+		took := max(0, f.Prefill-resident) + p.policy().sampling(f.Step*time.Duration(p.Config.Tokens))
 		cells[s.cells[i]].Seconds = new(took.Seconds())
 		resident, total = f.Prefill, total+took
 	}

@@ -53,6 +53,9 @@ func TestPartnersTakeTurnsAndNeitherAlwaysGoesFirst(t *testing.T) {
 			t.Errorf("group %d went %q", group, turns[group])
 		}
 	}
+	if first, later := f.Launches[0], f.Launches[6]; first.Side != 0 || later.Side != 1 {
+		t.Errorf("sides %d and %d were loaded first; want the base, then its head", first.Side, later.Side)
+	}
 	if w.mostAlive != 2 || w.alive() != 0 || f.End.Reason != results.EndedDecided || len(f.Failures) > 0 {
 		t.Errorf("%d alive at once and %d left, ended by %s, with failures %v", w.mostAlive, w.alive(), f.End.Reason, f.Failures)
 	}

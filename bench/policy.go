@@ -60,6 +60,15 @@ func (p policy) leastPerLaunch() int {
 	return p.samplesPerLaunch()
 }
 
+// sampling returns how long one side of a launch takes over a cell, given the time of a sample.
+func (p policy) sampling(sample time.Duration) time.Duration {
+	least := sample * time.Duration(p.leastPerLaunch())
+	if p.paced { // two sides share each of two visits
+		return max(least, min(shortestVisit, sample*mostPaced))
+	}
+	return least
+}
+
 // firstTask returns the place in the order of tasks at which a round starts.
 func (p policy) firstTask(round int) int {
 	if p.paced { // most of its numbers may go unused, so it steps by a prime to reach every task

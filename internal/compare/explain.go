@@ -62,7 +62,7 @@ func (j *judge) explain(c *curve, seconds *float64) {
 		}
 		if t.Accepted != "" && t.Verdict == Regression {
 			finding += " That is more than was accepted."
-		} else if t.Accepted != "" {
+		} else if t.Accepted != "" && t.Verdict == Pass {
 			finding += " Accepted: " + strings.TrimSuffix(t.Accepted, ".") + "."
 		}
 		t.Explanation = j.label(t.Cell, t.FromContext) + ": " + finding

@@ -132,7 +132,9 @@ func (j *judge) decideAll() {
 	for _, t := range j.tests {
 		if j.allow(t); t.Metric != configs.Status {
 			t.loss.Drift, t.least, t.alarm = j.drift(t), least, alarmChance/float64(max(1, cells)*j.shards)
-			t.decide()
+			if t.decide(); t.Verdict == Pass && t.loss.Value <= t.limit/2 { // there is no loss to accept
+				t.Accepted = ""
+			}
 		} else if t.Accepted != "" {
 			t.Verdict = Pass
 		}

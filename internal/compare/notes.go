@@ -94,7 +94,7 @@ func list(names []string) string {
 func (j *judge) noteUnusedAcceptances() {
 	for _, a := range j.gate.Accepted {
 		used := slices.ContainsFunc(j.tests, func(t *test) bool {
-			return t.Accepted == a.Reason && a.Where.Picks(pairing.Settings(t.Cell)) && (t.Verdict != Pass || t.Cause != "" || t.loss.Value > t.limit/2)
+			return t.Accepted == a.Reason && a.Where.Picks(pairing.Settings(t.Cell))
 		})
 		if !used && j.shards == 1 {
 			j.note("The accepted loss %q is not seen; remove it, or it will hide a later one.", a.Reason)

@@ -34,6 +34,8 @@ type Commit struct {
 // A Series is one cell over the commits at which it was measured.
 type Series struct {
 	results.Cell
+	// Group names the settings that it shares with its neighbours, and Label what tells it from them.
+	Group   string   `json:"group"`
 	Label   string   `json:"label"`
 	Points  []Point  `json:"points"`
 	Changes []Change `json:"change_points"`
@@ -87,13 +89,20 @@ func (b *Builder) Finish(host results.Host, commits []Commit) History {
 	for _, t := range tracks {
 		cells = append(cells, t.cell)
 	}
-	varying, taken := pairing.Varying(cells), map[string]int{}
-	for _, t := range tracks {
-		s := b.seriesOf(t, commits, host)
-		s.Label = pairing.Label(t.cell, nil, varying)
-		if taken[s.Label]++; taken[s.Label] > 1 { // another model file, text or sampling
-			s.Label += fmt.Sprintf(" (%d)", taken[s.Label])
+	varying := pairing.Varying(cells)
+	isDrafter := func(name string) bool { return name == "drafter" }
+	ofGroup := slices.DeleteFunc(slices.Clone(varying), isDrafter)
+	ofLabel := slices.DeleteFunc(varying, func(name string) bool { return !isDrafter(name) })
+	group, taken := "", map[string]int{}
+	for i, t := range tracks {
+		if i == 0 || t.family != tracks[i-1].family {
+			group = pairing.Describe(t.cell, ofGroup)
+			if taken[group]++; taken[group] > 1 { // another model file, text or sampling
+				group = pairing.Describe(t.cell, ofGroup, fmt.Sprint("set-up ", taken[group]))
+			}
 		}
+		s := b.seriesOf(t, commits, host)
+		s.Group, s.Label = group, pairing.Label(t.cell, nil, ofLabel)
 		h.Series = append(h.Series, s)
 	}
 	if b.unplaced > 0 {

@@ -73,21 +73,26 @@ func Params(c results.Cell) string {
 	return strings.Join(all, " ")
 }
 
-// Label names a cell by some of its settings, its context and its draft depth. With from, it names
-// the curve from that context to the cell's.
-func Label(c results.Cell, from *int, names []string) string {
+// Describe writes the values of some of a cell's settings, followed by more.
+func Describe(c results.Cell, names []string, more ...string) string {
 	var parts []string
 	settings := Settings(c)
 	for _, name := range names {
 		if value := settings[name]; name == "threads" {
-			parts = append(parts, value+" threads")
+			parts = append(parts, "threads "+value)
 		} else if value != "" && (name != "drafter" || c.Draft != 0) {
 			parts = append(parts, value)
 		}
 	}
+	return strings.Join(append(parts, more...), ", ")
+}
+
+// Label names a cell by some of its settings, its context and its draft depth. With from, it names
+// the curve from that context to the cell's.
+func Label(c results.Cell, from *int, names []string) string {
 	context := units.Tokens(c.Context)
 	if from != nil {
 		context = units.Tokens(*from) + " to " + context
 	}
-	return strings.Join(append(parts, context, "draft "+c.Draft.String()), ", ")
+	return Describe(c, names, context, "draft "+c.Draft.String())
 }

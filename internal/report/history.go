@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/decodebench/decodebench/internal/history"
 	"github.com/decodebench/decodebench/results"
@@ -25,15 +26,21 @@ type historyRow struct {
 func History(w io.Writer, format string, h history.History, threshold float64) error {
 	rows := []historyRow{}
 	var marked, overall []string
-	for _, s := range h.Series {
+	var groups [][]history.Series
+	for i, s := range h.Series {
+		if i == 0 || s.Group != h.Series[i-1].Group {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], s)
+		label := strings.TrimPrefix(s.Group+", "+s.Label, ", ")
 		for _, p := range s.Points {
 			rows = append(rows, historyRow{s.Cell, p})
 		}
 		for _, c := range s.Changes {
-			marked = append(marked, s.Label+": "+changeText(c))
+			marked = append(marked, label+": "+changeText(c))
 		}
-		if c := s.Overall; c != nil && math.Abs(c.Change) >= threshold && (c.High < 0 || c.Low > 0) {
-			overall = append(overall, fmt.Sprintf("%s: %s; to measure it in one run: decodebench compare %.10s %.10s", s.Label, changeText(*c), c.From, c.To))
+		if c := s.Overall; c != nil && (len(s.Points) > 2 || len(s.Changes) == 0) && math.Abs(c.Change) >= threshold && (c.High < 0 || c.Low > 0) {
+			overall = append(overall, fmt.Sprintf("%s: %s; to measure it in one run: decodebench compare %.10s %.10s", label, changeText(*c), c.From, c.To))
 		}
 	}
 	switch format {
@@ -44,8 +51,13 @@ func History(w io.Writer, format string, h history.History, threshold float64) e
 	}
 	page := &document{markdown: format == Markdown}
 	page.list("", []string{"Machine: " + machine(h.Host), "Each entry is tok/s as measured, and the change since the first commit; ! marks a change point."})
-	for some := range slices.Chunk(h.Series, seriesPerTable) {
-		page.table(historyColumns(h.Commits, some))
+	for _, group := range groups {
+		if group[0].Group != "" {
+			page.list("", []string{group[0].Group})
+		}
+		for some := range slices.Chunk(group, seriesPerTable) {
+			page.table(historyColumns(h.Commits, some))
+		}
 	}
 	if len(marked) == 0 {
 		marked = []string{"None stands out from the noise."}

@@ -7,6 +7,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 )
 
@@ -43,6 +44,8 @@ type Settings struct {
 	Threads int    `json:"threads"`
 	// Checkpoints is how many prefixes (see [Request.Prefix]) the engine should be able to keep.
 	Checkpoints int `json:"checkpoints"`
+	// StateFolder is where a [Saver]'s files will be. It is empty if there will be none.
+	StateFolder string `json:"state_folder,omitempty"`
 }
 
 // A Launcher starts engines.
@@ -71,6 +74,9 @@ type Info struct {
 	Command  string            `json:"command,omitempty"`
 	Details  map[string]string `json:"details,omitempty"` // other facts that bear on speed
 	Warnings []string          `json:"warnings,omitempty"`
+	// Exact promises that the same tokens give the same logits, to the bit, however they are
+	// batched, cached or drafted, and that a draw depends on the seed and the position alone.
+	Exact bool `json:"exact,omitempty"`
 }
 
 // A Request asks for one generation.
@@ -88,6 +94,30 @@ type Request struct {
 	Temperature float64 `json:"temperature"`
 	Seed        uint32  `json:"seed"`
 	IgnoreEOS   bool    `json:"ignore_eos"` // never end early, if the engine can help it
+	// Fresh has the whole prompt computed, whatever is cached, if the engine can do that.
+	Fresh bool `json:"fresh,omitempty"`
+	// LogProbs asks for so many of the likeliest tokens at each position; see [Delivery.LogProbs].
+	LogProbs int `json:"logprobs,omitempty"`
+	// Grammar constrains the reply, which then ends with its JSON value. An engine that cannot
+	// honour it refuses the request.
+	Grammar *Grammar `json:"grammar,omitempty"`
+	// Profile asks for [Result.Profile], which an engine may not have.
+	Profile bool `json:"profile,omitempty"`
+}
+
+// A Grammar is the form that a reply must take.
+type Grammar struct {
+	Schema json.RawMessage `json:"schema"` // a JSON Schema
+	// Trigger, if set, leaves the reply free until it has written this text.
+	Trigger string `json:"trigger,omitempty"`
+}
+
+// A LogProb is a token's log-probability under the model, before any temperature or constraint.
+type LogProb struct {
+	// Token is UnknownCount from an engine that gives Text instead.
+	Token Token   `json:"id"`
+	Text  string  `json:"text,omitempty"`
+	Value float32 `json:"logprob"`
 }
 
 // A Delivery is tokens that arrived together.
@@ -99,6 +129,9 @@ type Delivery struct {
 	Steps    int
 	Drafted  int
 	Accepted int
+	// LogProbs has the likeliest tokens, in order, in the place of each token delivered. It may end
+	// early, or be nil, if the engine cannot tell them.
+	LogProbs [][]LogProb
 }
 
 // A Result is the engine's own account of a generation.
@@ -116,6 +149,9 @@ type Result struct {
 	Prefill time.Duration `json:"prefill_ns,omitempty"`
 	Decode  time.Duration `json:"decode_ns,omitempty"`
 	Memory  Memory        `json:"memory,omitzero"`
+	// Text is what a reply under a Grammar spells, from an engine whose deliveries have no text.
+	Text    string   `json:"text,omitempty"`
+	Profile *Profile `json:"profile,omitempty"`
 }
 
 // Totals count the steps of a generation after its first.

@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
+
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 	"github.com/decodebench/decodebench/internal/shape"
 )
@@ -42,6 +44,8 @@ func (l *loader) attention() *attention {
 		queryNorm: l.vector("attn_q_norm.weight"), keyNorm: l.vector("attn_k_norm.weight"),
 	}
 }
+
+func (*attention) operation() meter.Operation { return meter.Attention }
 
 func (a *attention) forward(s *Sequence) {
 	t := &s.attention

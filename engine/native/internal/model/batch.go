@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 )
@@ -120,6 +122,7 @@ func (j *productJob) Do(task, worker int) {
 }
 
 func (s *Sequence) score(output *kernel.Matrix, in *kernel.Input, first, rows int) kernel.Rows {
+	defer s.pool.Meter.Enter(s.pool.Meter.Enter(meter.OutputHead))
 	s.multiplyRows(in, first, rows, product{output, s.logits})
 	for row := range rows {
 		padding := s.logits.Row(row)[s.Vocabulary:]

@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
+
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 	"github.com/decodebench/decodebench/internal/shape"
 )
@@ -70,6 +72,8 @@ func (l *loader) deltaNet() *deltaNet {
 	l.deltaNets++
 	return d
 }
+
+func (*deltaNet) operation() meter.Operation { return meter.DeltaNet }
 
 func (d *deltaNet) forward(s *Sequence) {
 	t, r := &s.deltaNet, s.recurrent[d.index]

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 	"github.com/decodebench/decodebench/internal/gguf"
@@ -41,6 +43,7 @@ type block struct {
 // A mixer reads the normed rows of a sequence's batch and writes its update rows.
 type mixer interface {
 	forward(s *Sequence)
+	operation() meter.Operation
 }
 
 // Load prepares the weights of a file that has passed [Check], with its MTP block if withMTP.
@@ -125,12 +128,15 @@ func (l *loader) block(layer int) block {
 // forward runs the block on the batch. Its last update is left pending, for the next norm to add
 // to the residual in the same sweep; pending says that the block before left one.
 func (b *block) forward(s *Sequence, pending bool) {
+	s.pool.Meter.Enter(b.mixer.operation())
 	s.normalize(&s.normed, b.mixerNorm, pending)
 	b.mixer.forward(s)
+	s.pool.Meter.Enter(meter.FeedForward)
 	s.normalize(&s.normed, b.feedForwardNorm, true)
 	s.multiply(&s.normed, product{b.gate, s.gate}, product{b.up, s.activation.Rows})
 	s.eachRow(b)
 	s.multiply(&s.activation, product{b.down, s.update})
+	s.pool.Meter.Enter(meter.Other)
 }
 
 // doRow is the activation, SwiGLU.

@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 	"github.com/decodebench/decodebench/engine/native/internal/kvcache"
@@ -129,13 +131,16 @@ func (s *Sequence) forward(tokens []engine.Token, tentative bool) error {
 
 // Keep adds the first n tokens of the last pass, at least one, and forgets the rest.
 func (s *Sequence) Keep(n int) {
+	s.pool.Meter.Begin(meter.Rollback, meter.Other)
 	for _, r := range s.recurrent {
+		s.pool.Meter.Enter(meter.DeltaNet)
 		r.keep(n)
 	}
 	if s.tentative {
 		s.slot = (s.slot + n - 1) % s.options.Window
 	}
 	if s.mtp != nil {
+		s.pool.Meter.Begin(meter.Draft, meter.Attention)
 		s.tokens = s.tokens[:n]
 		s.mtp.absorb(s)
 	}
@@ -147,6 +152,14 @@ func (s *Sequence) Keep(n int) {
 // Draft, and its rows are padded with −Inf.
 func (s *Sequence) Logits(first, rows int) kernel.Rows {
 	return s.score(s.head.output, &s.hidden, first, rows)
+}
+
+// NextLogits scores the token after those held, as Logits does. It needs the last of them to have
+// been appended or restored: after Truncate its hidden state is gone.
+func (s *Sequence) NextLogits() []float32 {
+	copy(s.hidden.Row(0), s.lastHidden)
+	s.kernels.Seal(&s.hidden, 0)
+	return s.Logits(0, 1).Row(0)
 }
 
 // KVAllocated returns the bytes reserved for the trunk's keys and values.

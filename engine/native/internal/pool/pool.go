@@ -5,10 +5,14 @@
 package pool
 
 import (
+	"context"
 	"runtime"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
 )
 
 const (
@@ -25,10 +29,14 @@ type Job interface {
 
 // A Pool is the calling goroutine and its helpers. It runs one job at a time.
 type Pool struct {
-	job   Job
-	tasks int
+	// Meter is nil unless decoding is being profiled. It may be set between jobs.
+	Meter *meter.Meter
 
-	// A worker reads job and tasks only while it holds a claimed task, when Run cannot return.
+	job              Job
+	tasks            int
+	working, waiting context.Context // the profiler's labels for the job, or nil
+
+	// A worker reads the fields above only while it holds a claimed task, when Run cannot return.
 	unclaimed  counter
 	unfinished counter
 	parked     counter
@@ -64,6 +72,7 @@ func (p *Pool) Run(tasks int, job Job) {
 		return
 	}
 	p.job, p.tasks = job, tasks
+	p.working, p.waiting = p.Meter.Labels()
 	p.unfinished.Store(int64(tasks))
 	p.unclaimed.Store(int64(tasks))
 	for range p.parked.Load() {
@@ -72,7 +81,14 @@ func (p *Pool) Run(tasks int, job Job) {
 		default:
 		}
 	}
-	p.drain(0)
+	if p.drain(0); p.unfinished.Load() > 0 {
+		operation := p.Meter.Enter(meter.Barrier)
+		p.await()
+		p.Meter.Enter(operation)
+	}
+}
+
+func (p *Pool) await() {
 	for polls := 1; p.unfinished.Load() > 0; polls++ {
 		if polls%(64*pollsPerCheck) == 0 {
 			runtime.Gosched() // the worker that holds the last task may be waiting for this CPU
@@ -82,12 +98,20 @@ func (p *Pool) Run(tasks int, job Job) {
 
 // drain does tasks until none is left to claim.
 func (p *Pool) drain(worker int) {
-	done := int64(0)
+	var done int64
+	var waiting context.Context
 	for left := p.unclaimed.Load(); left > 0; left = p.unclaimed.Load() {
 		if p.unclaimed.CompareAndSwap(left, left-1) {
+			if done == 0 && worker > 0 && p.working != nil {
+				pprof.SetGoroutineLabels(p.working)
+				waiting = p.waiting
+			}
 			p.job.Do(p.tasks-int(left), worker)
 			done++
 		}
+	}
+	if waiting != nil {
+		pprof.SetGoroutineLabels(waiting)
 	}
 	p.unfinished.Add(-done)
 }

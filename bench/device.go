@@ -1,7 +1,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+
+	"github.com/decodebench/decodebench/internal/host"
 
 	"github.com/decodebench/decodebench/results"
 )
@@ -82,4 +85,13 @@ func (d deviceUse) peak(t results.Telemetry) *results.Peak {
 	default:
 		return &results.Peak{Bytes: *t.MemoryBytes - d.others}
 	}
+}
+
+// bandwidthFor measures the host's bandwidth if that may be what limits a cell, and otherwise returns 0.
+func (p *Plan) bandwidthFor(cell int) float64 {
+	c := p.cells[cell]
+	if p.Bandwidth == nil || c.Backend != "cpu" || c.Attached || c.StepBytes == nil || *c.StepBytes < host.CacheBytes() {
+		return 0
+	}
+	return *cmp.Or(p.Bandwidth(), new(0.0))
 }

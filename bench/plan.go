@@ -4,6 +4,7 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -29,6 +30,10 @@ type Sweep struct {
 	Memory    int64             // bytes of the host's memory that the engines may take together
 	Devices   map[string]Device // by backend
 	Clock     func() time.Time  // nil is the real one
+	// Bandwidth, if set, measures how fast the host reads memory, in GB/s. It returns nil if it cannot.
+	Bandwidth func() *float64
+	// Sample, if set, makes each sample's request in place of the engine's Generate, as a profiler must.
+	Sample func(ctx context.Context, cell int, e engine.Engine, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error)
 	// Undecided, if set, is asked before each round which cells need more samples. The run ends when
 	// none does. Without it, a run samples all cells until their intervals are tight.
 	Undecided func(*results.File) (cells []int)
@@ -66,6 +71,8 @@ type Model struct {
 	Bytes   int64  // of its weights
 	// Footprint returns the decode state that the header implies for a cell. It may be nil.
 	Footprint func(results.Cell) results.Memory
+	// StepBytes returns what a step of a cell must read, or why that is unknown. It may be nil.
+	StepBytes func(results.Cell) (int64, error)
 }
 
 // A Plan is a sweep's cells, arranged into launches.
@@ -172,7 +179,7 @@ func (p *Plan) addSide(s *side) {
 }
 
 func (p *Plan) cellOf(s *side, context, allocated int) results.PlannedCell {
-	cell := results.PlannedCell{Probe: s.probe, Cell: results.Cell{
+	cell := results.PlannedCell{Probe: s.probe, Attached: s.engine.Attached, Cell: results.Cell{
 		Role: s.engine.Role, Engine: s.engine.Name, Model: s.engine.Model.Name, Backend: s.settings.Backend, Workload: s.workload.Name,
 		Context: context, Drafter: drafterLabel(s.settings.Drafter), Draft: results.Count(s.settings.Draft), KVType: s.settings.KVType,
 		Threads: results.Count(s.settings.Threads), Temperature: p.Config.Temperature, AllocatedContext: allocated, Params: map[string]string{},
@@ -182,6 +189,13 @@ func (p *Plan) cellOf(s *side, context, allocated int) results.PlannedCell {
 	}
 	if footprint := s.engine.Model.Footprint; footprint != nil {
 		cell.Computed = footprint(cell.Cell)
+	}
+	if stepBytes := s.engine.Model.StepBytes; stepBytes != nil {
+		if bytes, err := stepBytes(cell.Cell); err != nil {
+			cell.StepBytesUnknown = err.Error()
+		} else {
+			cell.StepBytes = &bytes
+		}
 	}
 	return cell
 }

@@ -38,6 +38,9 @@ func (l *launch) takeTurn(ctx context.Context, b block, index, order int) error 
 	} else if err != nil {
 		return l.fail(ctx, err, cell)
 	}
+	if b.prime && len(samples) > 0 {
+		samples[len(samples)-1].BandwidthGBps = l.bandwidthFor(cell)
+	}
 	for _, sample := range samples {
 		sample.Cell, sample.Launch, sample.Block, sample.Order = cell, l.id, index, order
 		sample.Number, sample.Prime, sample.Down = b.number, b.prime, b.down
@@ -140,7 +143,7 @@ func (l *launch) attempt(ctx context.Context, b block, attempt int) (results.Sam
 	}
 	request := l.request(prompt.Tokens, prompt.Prefix)
 	request.MaxTokens, request.Seed = l.Config.Tokens, l.seedFor(b.number, attempt)
-	sample, made, err := l.generate(ctx, request)
+	sample, made, err := l.time(ctx, l.samplerOf(b.rung), request)
 	sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
 	return sample, cmp.Or(err, l.checkHeld(sample.PromptTokens, l.Config.Contexts[b.rung]), checkLength(made, request.MaxTokens, sample.Stopped))
 }

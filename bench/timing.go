@@ -9,16 +9,33 @@ import (
 	"github.com/decodebench/decodebench/results"
 )
 
-// generate times one request, and returns it with the number of tokens made. The callback is the
+// A generator makes a request of an engine.
+type generator func(context.Context, engine.Request, func(engine.Delivery)) (engine.Result, error)
+
+func (l *launch) generate(ctx context.Context, request engine.Request) (results.Sample, int, error) {
+	return l.time(ctx, l.engine.Generate, request)
+}
+
+// samplerOf returns what makes the requests of a rung's samples.
+func (l *launch) samplerOf(rung int) generator {
+	if l.Sample == nil {
+		return l.engine.Generate
+	}
+	return func(ctx context.Context, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+		return l.Sample(ctx, l.side.cells[rung], l.engine, request, deliver)
+	}
+}
+
+// time times one request, and returns it with the number of tokens made. The callback is the
 // measurement, so it does little but read the clock.
-func (l *launch) generate(ctx context.Context, request engine.Request) (sample results.Sample, made int, err error) {
+func (l *launch) time(ctx context.Context, generate generator, request engine.Request) (sample results.Sample, made int, err error) {
 	ctx, dog := l.watch(ctx, "generating", len(request.Prompt)+len(request.Text)/3)
 	defer dog.stop()
 	monitor, telemetry := l.monitorOf(l.side), func() results.Telemetry { return results.Telemetry{} }
 	deliveries, out := make([]results.Delivery, 0, request.MaxTokens), output{ids: make([]engine.Token, 0, request.MaxTokens)}
 
 	began := l.Clock()
-	result, err := l.engine.Generate(ctx, request, func(d engine.Delivery) {
+	result, err := generate(ctx, request, func(d engine.Delivery) {
 		deliveries = append(deliveries, results.Delivery{At: l.Clock().Sub(began), Tokens: d.Tokens, Steps: d.Steps, Drafted: d.Drafted, Accepted: d.Accepted})
 		out.add(d)
 		dog.feed()

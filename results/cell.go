@@ -12,12 +12,11 @@ import (
 type cellData struct {
 	CellSummary
 	file     *File
-	computed Memory
+	planned  PlannedCell
 	requests []*Sample // primes too
 	samples  []*Sample // those that count
 	failures []Failure
 	tooLarge bool
-	probe    bool
 }
 
 func (c *cellData) launchOf(s *Sample) *Launch { return &c.file.Launches[s.Launch-1] }
@@ -62,6 +61,9 @@ func (c *cellData) measure() {
 	c.measureSteps()
 	c.measurePrefill()
 	c.measureMemory()
+	c.measureTraffic()
+	c.measureCalls()
+	c.measureTurns()
 	if c.Draft > 0 && c.file.Header.Stamp.Model.RandomWeights {
 		c.warn("Random weights make acceptance meaningless, so draft cells give step time only; use a trained model for the rest.")
 		c.unknown("the model has random weights", "decode_tps", "decode_tps_low", "decode_tps_high", "engine_decode_tps",

@@ -104,10 +104,10 @@ func (c *cellData) checkEngineClock() {
 
 func (c *cellData) measureMemory() {
 	reported := c.samples[len(c.samples)-1].Reported
-	c.KVBytes = c.best("kv_bytes", reported.KV, c.computed.KV)
-	c.KVAllocatedBytes = c.best("kv_allocated_bytes", reported.KVAllocated, c.computed.KVAllocated)
-	c.RecurrentBytes = c.best("recurrent_bytes", reported.Recurrent, c.computed.Recurrent)
-	c.DraftKVBytes = c.best("draft_kv_bytes", reported.DraftKV, c.computed.DraftKV)
+	c.KVBytes = c.best("kv_bytes", reported.KV, c.planned.Computed.KV)
+	c.KVAllocatedBytes = c.best("kv_allocated_bytes", reported.KVAllocated, c.planned.Computed.KVAllocated)
+	c.RecurrentBytes = c.best("recurrent_bytes", reported.Recurrent, c.planned.Computed.Recurrent)
+	c.DraftKVBytes = c.best("draft_kv_bytes", reported.DraftKV, c.planned.Computed.DraftKV)
 	c.PeakRSSBytes = c.peak("peak_rss_bytes", func(s *Sample) *Peak { return s.PeakRSS })
 	if c.PeakRSSBytes == nil {
 		c.unknown("the engine's process is not decodebench's to watch", "peak_rss_bytes")

@@ -49,6 +49,7 @@ func pairWithPlain(cells []*cellData) {
 		}
 	}
 	for _, group := range groupBy(cells, ignoreDraft) {
+		priceDrafts(cells, group)
 		plain, drafts := splitPlain(cells, group)
 		if plain >= 0 {
 			cells[plain].Speedup, cells[plain].SpeedupLow, cells[plain].SpeedupHigh = new(1.0), new(1.0), new(1.0)
@@ -59,6 +60,30 @@ func pairWithPlain(cells []*cellData) {
 			} else {
 				cells[i].pairWith(cells[plain])
 			}
+		}
+	}
+}
+
+// priceDrafts goes by step time, which a cell has even where its speed means nothing.
+func priceDrafts(cells []*cellData, group []int) {
+	plain := slices.IndexFunc(group, func(i int) bool { return cells[i].Draft == 0 && cells[i].StepMS != nil })
+	for _, i := range group {
+		reason := "there is only one sample"
+		switch c := cells[i]; {
+		case c.Status != OK:
+			continue
+		case c.Draft == 0:
+			reason = "nothing is drafted"
+		case c.Draft < 0 || c.StepMS == nil || plain < 0:
+			reason = "the step times at this draft depth and at draft 0 are not both known"
+		default:
+			c.priceDrafts(cells[group[plain]])
+		}
+		if cells[i].StepCostLow == nil {
+			cells[i].unknown(reason, "step_cost_low", "step_cost_high")
+		}
+		if cells[i].StepCost == nil {
+			cells[i].unknown(reason, "step_cost", "break_even_acceptance")
 		}
 	}
 }

@@ -38,6 +38,9 @@ type Sample struct {
 	Distinct   *float64   `json:"distinct,omitempty"`
 	Deliveries []Delivery `json:"deliveries"`
 	Totals     *Totals    `json:"totals,omitempty"`
+	// Valid says whether a tool call fits its schema.
+	Valid *bool `json:"valid,omitempty"`
+	Turn  *Turn `json:"turn,omitempty"`
 
 	EnginePrefill time.Duration `json:"engine_prefill_ns,omitempty"` // by the engine's own clock
 	EngineDecode  time.Duration `json:"engine_decode_ns,omitempty"`
@@ -45,6 +48,8 @@ type Sample struct {
 	PeakRSS       *Peak         `json:"peak_rss,omitempty"`
 	PeakDevice    *Peak         `json:"peak_device,omitempty"`
 	Telemetry     Telemetry     `json:"telemetry,omitzero"`
+	// BandwidthGBps is the host's read bandwidth just after a prime, with every engine idle.
+	BandwidthGBps float64 `json:"bandwidth_gbps,omitempty"`
 }
 
 // Totals count the steps after the first, for an engine that does not count them by the delivery.

@@ -60,6 +60,11 @@ func (c *Count) UnmarshalJSON(data []byte) error {
 type PlannedCell struct {
 	Cell
 	Computed Memory `json:"computed,omitzero"` // from the model's header
+	// StepBytes is what a step must read. If it is nil though the GGUF is known, StepBytesUnknown says why.
+	StepBytes        *int64 `json:"step_bytes,omitempty"`
+	StepBytesUnknown string `json:"step_bytes_unknown,omitempty"`
+	// Attached says that the engine ran already, and so perhaps not on the stamp's machine.
+	Attached bool `json:"attached,omitempty"`
 	// Probe marks a comparison's shortest context again, with no more allocated than it needs. It is
 	// measured only to explain a loss. Probes come last, and a Summary leaves them out.
 	Probe bool `json:"probe,omitempty"`

@@ -13,11 +13,14 @@ type Stamp struct {
 
 // A Host is the machine. An empty or nil field was not to be had, or has no limit.
 type Host struct {
-	CPU              string   `json:"cpu"`
-	Cores            int      `json:"cores"`   // physical
-	Threads          int      `json:"threads"` // that this process may run on
-	Features         []string `json:"features"`
-	MemoryBytes      int64    `json:"memory_bytes,omitempty"`
+	CPU         string   `json:"cpu"`
+	Cores       int      `json:"cores"`   // physical
+	Threads     int      `json:"threads"` // that this process may run on
+	Features    []string `json:"features"`
+	MemoryBytes int64    `json:"memory_bytes,omitempty"`
+	CacheBytes  int64    `json:"cache_bytes,omitempty"` // the last level
+	// BandwidthGBps is how fast all cores together read memory at the start, in 10⁹ bytes a second.
+	BandwidthGBps    *float64 `json:"bandwidth_gbps,omitempty"`
 	CPULimit         *float64 `json:"cpu_limit"` // a container's, in cores
 	MemoryLimitBytes *int64   `json:"memory_limit_bytes"`
 	OS               string   `json:"os"`

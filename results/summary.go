@@ -62,6 +62,23 @@ type CellSummary struct {
 
 	Sources map[string]Source `json:"sources"` // of each memory figure
 	Unknown map[string]string `json:"unknown"`
+
+	BytesPerStep   *int64   `json:"bytes_per_step"`
+	BandwidthGBps  *float64 `json:"bandwidth_gbps"`
+	BandwidthShare *float64 `json:"bandwidth_share"`
+	FitsInCache    bool     `json:"fits_in_cache"`
+	// StepCost is the time of a step over that of a plain one.
+	StepCost            *float64 `json:"step_cost"`
+	StepCostLow         *float64 `json:"step_cost_low"`
+	StepCostHigh        *float64 `json:"step_cost_high"`
+	BreakEvenAcceptance *float64 `json:"break_even_acceptance"`
+
+	LatencyMS         *float64 `json:"latency_ms"`
+	ValidShare        *float64 `json:"valid_share"`
+	ReprefilledTokens *float64 `json:"reprefilled_tokens"`
+	SaveMS            *float64 `json:"save_ms"`
+	RestoreMS         *float64 `json:"restore_ms"`
+	StateBytes        *int64   `json:"state_bytes"`
 }
 
 // A Source says where a memory figure comes from.
@@ -89,7 +106,7 @@ func (f *File) Summarize() Summary {
 			s.Engines = append(s.Engines, l.Engine)
 		}
 	}
-	cells := slices.DeleteFunc(f.sortIntoCells(), func(c *cellData) bool { return c.probe })
+	cells := slices.DeleteFunc(f.sortIntoCells(), func(c *cellData) bool { return c.planned.Probe })
 	for _, c := range cells {
 		c.measure()
 	}
@@ -111,7 +128,7 @@ func (e Engine) equal(other Engine) bool {
 func (f *File) sortIntoCells() []*cellData {
 	var cells []*cellData
 	for _, planned := range f.Header.Cells {
-		c := &cellData{file: f, computed: planned.Computed, probe: planned.Probe, CellSummary: CellSummary{
+		c := &cellData{file: f, planned: planned, CellSummary: CellSummary{
 			Cell: planned.Cell, RequestedContext: planned.Context, Status: OK, Warnings: []string{}, Sources: map[string]Source{}, Unknown: map[string]string{},
 		}}
 		if c.Params == nil {

@@ -28,7 +28,7 @@ var vectorPrefixes = []string{"AVX", "AMX", "FMA3", "F16C", "SSE42", "ASIMD", "S
 func Describe() results.Host {
 	h := results.Host{
 		CPU: cpuModel(), Cores: physicalCores(), Threads: runtime.NumCPU(), OS: runtime.GOOS, Arch: runtime.GOARCH,
-		Governor: firstLine("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"), Load: Load(),
+		Governor: firstLine("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"), Load: Load(), CacheBytes: CacheBytes(),
 	}
 	for _, feature := range cpuid.CPU.FeatureSet() {
 		if slices.ContainsFunc(vectorPrefixes, func(prefix string) bool { return strings.HasPrefix(feature, prefix) }) {

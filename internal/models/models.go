@@ -24,6 +24,7 @@ type Model struct {
 	Paths []string // the first is the one to give to an engine
 	shape.Shape
 
+	Traffic       shape.Traffic
 	WeightBytes   int64
 	Parameters    int64
 	WeightType    gguf.Type // the type that holds the most weights
@@ -70,6 +71,7 @@ func read(name, path string) (Model, error) {
 	if m.Shape, err = shape.Read(file.Metadata); err != nil {
 		return m, gguf.Corrupt(path, err)
 	}
+	m.Traffic = shape.ReadTraffic(file, m.Shape)
 	byType := map[gguf.Type]int{}
 	for _, t := range file.Tensors {
 		m.Parameters += int64(t.Values())

@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/decodebench/decodebench/bench"
@@ -34,7 +35,7 @@ func (r *resolver) modelFor(ctx context.Context, takes launch.Models) (bench.Mod
 		r.file = &file
 	}
 	m := *r.file
-	return bench.Model{Name: m.Name, Path: m.Paths[0], Context: m.Context, Bytes: m.WeightBytes, Footprint: footprint(m)}, nil
+	return bench.Model{Name: m.Name, Path: m.Paths[0], Context: m.Context, Bytes: m.WeightBytes, Footprint: footprint(m), StepBytes: stepBytes(m)}, nil
 }
 
 // resolveDrafters settles auto, and finds the files of draft models.
@@ -54,6 +55,16 @@ func (r *resolver) resolveDrafters(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func stepBytes(model models.Model) func(results.Cell) (int64, error) {
+	return func(cell results.Cell) (int64, error) {
+		kvType, known := gguf.ParseType(cell.KVType)
+		if !known {
+			return 0, fmt.Errorf("the size of %s KV is not known", cell.KVType)
+		}
+		return model.Traffic.PassBytes(cell.Context, 1+max(0, int(cell.Draft)), kvType)
+	}
 }
 
 // footprint returns the decode state that the model's header implies for a cell.

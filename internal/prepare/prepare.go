@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/decodebench/decodebench/engine"
 
@@ -32,7 +33,9 @@ type resolver struct {
 	notify  progress.Reporter
 	sides   []Side
 	devices []results.Device
-	file    *models.Model // nil unless some engine is given one
+	// bandwidth is measured once, when it is first needed.
+	bandwidth func() *float64
+	file      *models.Model // nil unless some engine is given one
 }
 
 // Resolve finds everything that config names, cheapest first, and plans the sweep. It tells
@@ -41,14 +44,14 @@ func Resolve(ctx context.Context, config configs.Config, notify progress.Reporte
 	if err := config.Check(); err != nil {
 		return Sweep{}, err
 	}
-	r := &resolver{config: config, notify: notify, sides: sides}
+	r := &resolver{config: config, notify: notify, sides: sides, bandwidth: sync.OnceValue(host.ReadBandwidth)}
 	r.config.Threads = substitute(config.Threads, 0, host.DefaultThreads())
 	r.devices, _ = backends.Devices(ctx) // a sweep that needs a faulty device says so when it comes to it
 	specs, err := r.specs()
 	if err != nil {
 		return Sweep{}, err
 	}
-	sweep := bench.Sweep{}
+	sweep := bench.Sweep{Bandwidth: host.ReadBandwidth}
 	if sweep.Workloads, err = loadWorkloads(config.Workloads); err != nil {
 		return Sweep{}, err
 	}

@@ -48,7 +48,7 @@ func (s Sweep) Header(ctx context.Context) (results.Header, error) {
 		Tool:    results.Tool{Version: build.Version, Commit: build.Commit, Modified: build.Modified, Go: runtime.Version()},
 		Model:   results.Model{Name: s.Engines[0].Model.Name},
 	}
-	stamp.Host.Devices = s.devices
+	stamp.Host.Devices, stamp.Host.BandwidthGBps = s.devices, s.bandwidth()
 	for _, w := range s.Workloads {
 		stamp.Workloads = append(stamp.Workloads, results.Workload{Name: w.Name, Version: w.Version, SHA256: w.SHA256})
 	}

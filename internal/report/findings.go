@@ -25,6 +25,9 @@ func remarks(s results.Summary) []string {
 	} else if s.Ended == results.Interrupted {
 		notes = append(notes, "This run is not finished; go on with it by: decodebench sweep --resume FILE")
 	}
+	if slices.ContainsFunc(s.Cells, func(c results.CellSummary) bool { return c.FitsInCache }) {
+		notes = append(notes, "What a step reads fits in the CPU's cache, or nearly, so there the share of memory bandwidth does not apply.")
+	}
 	model := s.Stamp.Model
 	if model.Parameters == 0 || model.Parameters >= smallModel {
 		return notes

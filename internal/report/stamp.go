@@ -54,6 +54,9 @@ func machine(h results.Host) string {
 		parts = append(parts, strings.Join(features, " "))
 	}
 	parts = append(parts, units.Bytes(h.MemoryBytes), h.OS+"/"+h.Arch)
+	if h.BandwidthGBps != nil {
+		parts = append(parts, fmt.Sprintf("reads %s GB/s", figure(*h.BandwidthGBps)))
+	}
 	if h.CPULimit != nil {
 		parts = append(parts, fmt.Sprintf("limited to %g cores", *h.CPULimit))
 	}

@@ -89,8 +89,17 @@ var sweepFigures = []struct {
 		return optional(c.Speedup, ratio)
 	}},
 	{"accepted", func(c results.CellSummary) string { return optional(c.AcceptanceRate, percent) }},
+	{"break-even", func(c results.CellSummary) string { return optional(c.BreakEvenAcceptance, percent) }},
 	{"tok/step", func(c results.CellSummary) string { return optional(c.TokensPerStep, figure) }},
 	{"step ms", func(c results.CellSummary) string { return optional(c.StepMS, figure) }},
+	{"bandwidth", func(c results.CellSummary) string { return optional(c.BandwidthShare, percent) }},
+	{"call ms", func(c results.CellSummary) string { return onlyWith(c.ValidShare, optional(c.LatencyMS, figure)) }},
+	{"valid", func(c results.CellSummary) string { return optional(c.ValidShare, percent) }},
+	{"first token ms", func(c results.CellSummary) string { return onlyWith(c.ReprefilledTokens, optional(c.TTFTMS, figure)) }},
+	{"prefilled again", func(c results.CellSummary) string { return optional(c.ReprefilledTokens, whole) }},
+	{"save ms", func(c results.CellSummary) string { return optional(c.SaveMS, figure) }},
+	{"restore ms", func(c results.CellSummary) string { return optional(c.RestoreMS, figure) }},
+	{"state", func(c results.CellSummary) string { return size(c.StateBytes) }},
 	{"prefill/s", func(c results.CellSummary) string { return optional(c.PrefillTPS, figure) }},
 	{"KV", func(c results.CellSummary) string { return size(c.KVBytes) }},
 	{"peak RSS", func(c results.CellSummary) string { return size(c.PeakRSSBytes) }},
@@ -98,3 +107,13 @@ var sweepFigures = []struct {
 	{"tok/J", func(c results.CellSummary) string { return optional(c.TokensPerJoule, figure) }},
 	{"samples", func(c results.CellSummary) string { return strconv.Itoa(c.Samples) }},
 }
+
+// onlyWith keeps a figure that every cell has for the workload whose point it is.
+func onlyWith(mark *float64, text string) string {
+	if mark == nil {
+		return unknown
+	}
+	return text
+}
+
+func whole(v float64) string { return strconv.FormatFloat(v, 'f', 0, 64) }

@@ -36,19 +36,19 @@ var gateKeys = []Key{
 		Help: "take stored results together although their hardware, model or workload differs",
 		set:  func(c *Config, v []string) (err error) { c.Gate.Force, err = boolean(v[0]); return err }},
 	{Name: "report", Example: "gate.xml", Gate: true, List: true,
-		Help: "also write the verdict to a `FILE` that ends in .md, .xml (JUnit), .json, .csv or .txt; may be repeated",
+		Help: "also write the verdict to a `FILE` that ends in .md, .html, .xml (JUnit), .json, .csv or .txt; may be repeated",
 		set:  func(c *Config, v []string) (err error) { c.Gate.Reports, err = reports(v); return err }},
 }
 
 // FormatOfFile returns the format that a report's name asks for, or "" if there is none.
 func FormatOfFile(path string) string {
-	return map[string]string{".md": "md", ".xml": "junit", ".json": "json", ".csv": "csv", ".txt": "table"}[strings.ToLower(filepath.Ext(path))]
+	return map[string]string{".md": "md", ".html": "html", ".xml": "junit", ".json": "json", ".csv": "csv", ".txt": "table"}[strings.ToLower(filepath.Ext(path))]
 }
 
 func reports(paths []string) ([]string, error) {
 	for _, path := range paths {
 		if FormatOfFile(path) == "" {
-			return nil, fmt.Errorf("%q does not say its format; end it in .md, .xml, .json, .csv or .txt", path)
+			return nil, fmt.Errorf("%q does not say its format; end it in .md, .html, .xml, .json, .csv or .txt", path)
 		}
 	}
 	return unique(paths), nil

@@ -113,9 +113,9 @@ var sweepKeys = []Key{
 		Help: "save the samples to this new `FILE` (default under .decodebench/runs/)",
 		set:  func(c *Config, v []string) error { c.Out = v[0]; return nil }},
 	{Name: "format", Example: "json",
-		Help: "`FORMAT` of the report: table, json, csv or md, and for a verdict junit (default table)",
+		Help: "`FORMAT` of the report: table, json, csv or md; for results also html, svg and gobench; for a verdict also html and junit (default table)",
 		set: func(c *Config, v []string) (err error) {
-			c.Format, err = choice(v[0], "table", "json", "csv", "md", "junit")
+			c.Format, err = choice(v[0], "table", "json", "csv", "md", "junit", "html", "svg", "gobench")
 			return err
 		}},
 	{Name: "dry-run", Example: "true", Bare: "true",

@@ -66,7 +66,7 @@ func (s *Session) checkBudgets(head results.Header) error {
 func (s *Session) runTogether(ctx context.Context, sides ...Side) (Outcome, error) {
 	var ready []prepare.Side
 	for i, side := range sides {
-		built, release, err := s.ready(ctx, side, []string{results.Head, results.Base}[len(sides)-1-i])
+		built, release, err := s.Ready(ctx, side, []string{results.Head, results.Base}[len(sides)-1-i])
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -145,7 +145,7 @@ func (s *Session) judgeApart(ctx context.Context, base, head Side) (o Outcome, e
 
 // runLike runs one side for as many rounds as a stored one has, so that the two write the same texts.
 func (s *Session) runLike(ctx context.Context, side Side, stored *results.File, check func(results.Header) error) (Outcome, *results.File, error) {
-	ready, release, err := s.ready(ctx, side, results.Head)
+	ready, release, err := s.Ready(ctx, side, results.Head)
 	if err != nil {
 		return Outcome{}, nil, err
 	}

@@ -86,8 +86,8 @@ func (s *Session) buildCommand(ctx context.Context, rev revision.Revision) (stri
 	return fmt.Sprintf("go build -trimpath -buildvcs=false -o %s %s", launch.OwnProgram(), ownModule), nil
 }
 
-// ready builds a live side if it is a revision. release lets the cache have the build back.
-func (s *Session) ready(ctx context.Context, side Side, role string) (_ prepare.Side, release func(), _ error) {
+// Ready builds a live side if it is a revision. release lets the cache have the build back.
+func (s *Session) Ready(ctx context.Context, side Side, role string) (_ prepare.Side, release func(), _ error) {
 	ready := prepare.Side{Side: results.Side{Role: role, Name: redact.Text(side.Name)}}
 	if side.Revision == nil {
 		ready.Engine = side.Name

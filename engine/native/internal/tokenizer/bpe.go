@@ -44,12 +44,12 @@ type bpe struct {
 	patterns   []*regexp2.Regexp
 	wholeWords bool
 	ranks      map[[2]string]int
-	alphabet   [256]rune // the printable character that stands for each byte
+	alphabet   [256]rune
 }
 
 func newBPE(m gguf.Metadata, v vocabulary) *bpe {
 	pre, merges := preTokenizers[preTokenizerName(m)], gguf.Value[[]string](m, "tokenizer.ggml.merges", nil)
-	b := &bpe{vocabulary: v, wholeWords: pre.wholeWords, ranks: make(map[[2]string]int, len(merges))}
+	b := &bpe{vocabulary: v, wholeWords: pre.wholeWords, ranks: make(map[[2]string]int, len(merges)), alphabet: byteAlphabet()}
 	for _, pattern := range pre.patterns {
 		b.patterns = append(b.patterns, regexp2.MustCompile(pattern))
 	}
@@ -57,15 +57,20 @@ func newBPE(m gguf.Metadata, v vocabulary) *bpe {
 		left, right, _ := strings.Cut(merges[rank], " ")
 		b.ranks[[2]string{left, right}] = rank
 	}
+	return b
+}
+
+// byteAlphabet returns the printable character that stands for each byte.
+func byteAlphabet() (alphabet [256]rune) {
 	spare := rune(256)
 	for c := range rune(256) {
-		b.alphabet[c] = c
+		alphabet[c] = c
 		if c <= ' ' || c >= 0x7f && c <= 0xa0 || c == 0xad {
-			b.alphabet[c] = spare
+			alphabet[c] = spare
 			spare++
 		}
 	}
-	return b
+	return alphabet
 }
 
 func (b *bpe) encode(tokens []engine.Token, text string) ([]engine.Token, error) {

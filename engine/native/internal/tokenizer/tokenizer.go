@@ -11,11 +11,12 @@ import (
 	"github.com/decodebench/decodebench/internal/gguf"
 )
 
-// The values of tokenizer.ggml.token_type that are matched whole, before any merging.
+// Values of tokenizer.ggml.token_type. The first three are matched whole, before any merging.
 const (
 	typeUnknown     = 2
 	typeControl     = 3
 	typeUserDefined = 4
+	typeUnused      = 5
 )
 
 // endSpellings end a reply in the model families that load here, whatever their header says.

@@ -81,7 +81,7 @@ func (g *Grammar) withinReach(s *state) *state {
 func (g *Grammar) allowedFree(s *state) tokenSet {
 	allowed := newTokenSet(g.vocabulary.size())
 	for i := range allowed {
-		allowed[i] = math.MaxUint64
+		allowed[i] = math.MaxUint64 >> max(0, i*64+64-g.vocabulary.size())
 	}
 	for _, token := range g.crossing {
 		if g.after(s, token) == dead {

@@ -55,7 +55,7 @@ func (s scratch) edit(subject, file, old, replacement string) (commit string) {
 
 // slowDown makes each step from 8k on work for a ninth longer, which costs a tenth of its speed.
 func (s scratch) slowDown() (commit string) {
-	const endOfStep = "\t\tlastStepEnd = time.Now()\n"
+	const endOfStep = "\t\ttook = time.Since(start)\n"
 	s.repository.Write(map[string]string{"engine/native/waste.go": `package native
 
 import "time"
@@ -72,11 +72,11 @@ func (s *session) waste(stepStart time.Time) {
 	s.workers.Run(s.workers.Size(), &waste{stepStart.Add(time.Since(stepStart) * 10 / 9)})
 }
 `})
-	return s.edit("Waste time at long context", "generate.go", endOfStep, "\t\tif len(prompt) >= 8192 {\n\t\t\ts.waste(lastStepEnd)\n\t\t}\n"+endOfStep)
+	return s.edit("Waste time at long context", "generate.go", endOfStep, "\t\tif len(s.resident) >= 8192 {\n\t\t\ts.waste(start.Add(took))\n\t\t}\n"+endOfStep)
 }
 
 func (s scratch) otherText() (commit string) {
-	return s.edit("Draw other random numbers", "generate.go", "\tchoose := sampler{", "\trequest.Seed ^= 0x5bd1e995\n\tchoose := sampler{")
+	return s.edit("Draw other random numbers", "generate.go", "\tchoose, err := s.newSampler(", "\trequest.Seed ^= 0x5bd1e995\n\tchoose, err := s.newSampler(")
 }
 
 // gates runs the gate so many times, each on other text, and counts the verdicts.

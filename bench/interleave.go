@@ -89,7 +89,7 @@ type block struct {
 // which makes ABBA for any two.
 //
 // A prime prefills the document. On the way down an engine has a checkpoint instead, unless
-// primeDown says that the longer prompts did not start with the shorter ones.
+// primeDown says that it may not.
 func schedule(rungs, samples int, reversed, primeDown bool) (blocks []block) {
 	visit := func(rung, from, to int, down bool) {
 		if from < to && (!down || primeDown) {
@@ -130,18 +130,18 @@ func (r *run) runGroup(ctx context.Context, sides []*side) error {
 			l.close()
 		}
 	}()
-	g, hasFiller := &group{id: len(r.log.File.Launches) + 1, size: len(sides), busy: r.busyDevices(ctx, sides)}, false
+	g, primesDown := &group{id: len(r.log.File.Launches) + 1, size: len(sides), busy: r.busyDevices(ctx, sides)}, false
 	for _, s := range sides {
 		l := r.newLaunch(s, g)
 		launches = append(launches, l)
 		if err := l.start(ctx); err != nil {
 			return err
 		}
-		hasFiller = hasFiller || l.hasFiller
+		primesDown = primesDown || l.primesDown
 	}
 	shareOutDevices(launches)
 	pace := pacer{visits: 2 * max(1, len(slices.DeleteFunc(slices.Clone(sides[0].cells), func(cell int) bool { return !r.isOpen(cell) }))), overhead: r.Clock().Sub(began)}
-	for index, b := range schedule(len(r.Config.Contexts), r.samplesPerLaunch(), reversed, hasFiller) {
+	for index, b := range schedule(len(r.Config.Contexts), r.samplesPerLaunch(), reversed, primesDown) {
 		if r.paced && !pace.wants(b) {
 			continue
 		}

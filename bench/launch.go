@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/decodebench/decodebench/internal/validate"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/host"
@@ -22,17 +25,23 @@ const warmUpTokens = 16
 // A launch is one life of a side's engine.
 type launch struct {
 	*run
-	side      *side
-	group     *group
-	id        int
-	engine    engine.Engine // nil once closed
-	prompter  *prompter
-	quota     []int // by rung: the samples to take
-	hasFiller bool
-	suspends  bool // whether the engine is a process that we can pause and watch
-	device    deviceUse
+	side       *side
+	group      *group
+	id         int
+	engine     engine.Engine // nil once closed
+	prompter   *prompter
+	quota      []int // by rung: the samples to take
+	primesDown bool  // whether a shorter context may no longer be cached on the way down
+	suspends   bool  // whether the engine is a process that we can pause and watch
+	device     deviceUse
 	// peakOfLaunch says that the peak of memory could not be reset for the current cell.
 	peakOfLaunch bool
+
+	calls validate.Schema // of a workload that has a grammar
+	// For a workload of turns: where states are saved, and the length of the pinned prefix.
+	stateFolder string
+	pinned      int
+	cannotPin   bool
 }
 
 func (r *run) newLaunch(s *side, g *group) *launch {
@@ -96,6 +105,9 @@ func (l *launch) close() {
 		_ = l.engine.Close() // its samples are already saved
 		l.engine = nil
 	}
+	if l.stateFolder != "" {
+		_ = os.RemoveAll(l.stateFolder) // it is in the cache
+	}
 }
 
 func (l *launch) load(ctx context.Context, longest int, record *results.Launch) error {
@@ -103,6 +115,9 @@ func (l *launch) load(ctx context.Context, longest int, record *results.Launch) 
 	defer dog.stop()
 	settings, began := l.side.settings, l.Clock()
 	settings.Context = l.allocation(l.side, longest)
+	if err := l.prepareWorkload(&settings); err != nil {
+		return err
+	}
 	started, err := l.side.engine.Launch(loading, settings)
 	if err != nil {
 		return err
@@ -121,6 +136,17 @@ func (l *launch) load(ctx context.Context, longest int, record *results.Launch) 
 	}
 	l.identify(record) // only now: some libraries are loaded when they are first used
 	return nil
+}
+
+func (l *launch) prepareWorkload(settings *engine.Settings) (err error) {
+	switch w := l.side.workload; {
+	case w.Grammar != nil:
+		l.calls, err = validate.Compile(w.Grammar.Schema)
+	case w.Turns:
+		l.stateFolder, err = host.StateFolder()
+		settings.StateFolder, settings.Checkpoints = l.stateFolder, settings.Checkpoints+1 // a restored state takes one
+	}
+	return err
 }
 
 func (l *launch) describe(info engine.Info) results.Engine {
@@ -170,9 +196,9 @@ func (l *launch) warmUp(ctx context.Context, longest int) error {
 	if err != nil {
 		return err
 	}
-	l.hasFiller = prompt.Filler > 0
+	l.primesDown = prompt.Filler > 0 || l.side.workload.Turns
 	request := l.request(prompt.Tokens[max(0, len(prompt.Tokens)-2*warmUpTokens):], 0)
-	request.MaxTokens = min(warmUpTokens, l.Config.Tokens)
+	request.MaxTokens, request.Grammar = min(warmUpTokens, l.Config.Tokens), l.side.workload.Grammar
 	if _, _, err := l.generate(ctx, request); err != nil && !errors.Is(err, engine.ErrSpoiled) {
 		return err
 	}

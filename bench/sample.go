@@ -109,7 +109,11 @@ func (l *launch) prime(ctx context.Context, b block) ([]results.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	sample, _, err := l.generate(ctx, l.request(prompt.Tokens[:prompt.Prefix+1], prompt.Prefix))
+	request := l.request(prompt.Tokens[:prompt.Prefix+1], prompt.Prefix)
+	sample, _, err := l.generate(ctx, request)
+	if l.pinned = 0; err == nil && l.side.workload.Turns && !b.down {
+		sample.Turn, err = l.saveAndRestore(ctx, request)
+	}
 	if errors.Is(err, engine.ErrSpoiled) { // the document is in the cache all the same
 		return nil, nil
 	}
@@ -142,9 +146,21 @@ func (l *launch) attempt(ctx context.Context, b block, attempt int) (results.Sam
 		return results.Sample{}, err
 	}
 	request := l.request(prompt.Tokens, prompt.Prefix)
-	request.MaxTokens, request.Seed = l.Config.Tokens, l.seedFor(b.number, attempt)
-	sample, made, err := l.time(ctx, l.samplerOf(b.rung), request)
+	request.MaxTokens, request.Seed, request.Grammar = l.Config.Tokens, l.seedFor(b.number, attempt), l.side.workload.Grammar
+	generate := l.samplerOf(b.rung)
+	if l.side.workload.Turns {
+		if generate, err = l.turnsOf(ctx, prompt, generate); err != nil {
+			return results.Sample{}, err
+		}
+	}
+	sample, made, err := l.time(ctx, generate, request)
 	sample.Task, sample.FillerTokens = prompt.Task, l.fillerTokens(prompt, b.rung)
+	if l.side.workload.Turns {
+		sample.Turn = &results.Turn{Held: prompt.Prefix * sample.PromptTokens / len(prompt.Tokens)}
+	}
+	if request.Grammar != nil && made > 0 { // a call is as long as it is
+		request.MaxTokens, sample.Stopped = made, false
+	}
 	return sample, cmp.Or(err, l.checkHeld(sample.PromptTokens, l.Config.Contexts[b.rung]), checkLength(made, request.MaxTokens, sample.Stopped))
 }
 

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -9,15 +10,12 @@ import (
 	"github.com/decodebench/decodebench/results"
 )
 
-// A generator makes a request of an engine.
-type generator func(context.Context, engine.Request, func(engine.Delivery)) (engine.Result, error)
-
 func (l *launch) generate(ctx context.Context, request engine.Request) (results.Sample, int, error) {
 	return l.time(ctx, l.engine.Generate, request)
 }
 
 // samplerOf returns what makes the requests of a rung's samples.
-func (l *launch) samplerOf(rung int) generator {
+func (l *launch) samplerOf(rung int) engine.GenerateFunc {
 	if l.Sample == nil {
 		return l.engine.Generate
 	}
@@ -28,7 +26,7 @@ func (l *launch) samplerOf(rung int) generator {
 
 // time times one request, and returns it with the number of tokens made. The callback is the
 // measurement, so it does little but read the clock.
-func (l *launch) time(ctx context.Context, generate generator, request engine.Request) (sample results.Sample, made int, err error) {
+func (l *launch) time(ctx context.Context, generate engine.GenerateFunc, request engine.Request) (sample results.Sample, made int, err error) {
 	ctx, dog := l.watch(ctx, "generating", len(request.Prompt)+len(request.Text)/3)
 	defer dog.stop()
 	monitor, telemetry := l.monitorOf(l.side), func() results.Telemetry { return results.Telemetry{} }
@@ -61,6 +59,9 @@ func (l *launch) time(ctx context.Context, generate generator, request engine.Re
 		}
 	}
 	sample.OutputHash, sample.Distinct, sample.PeakDevice = out.hash(), out.distinctShare(made), l.device.peak(sample.Telemetry)
+	if request.Grammar != nil {
+		sample.Valid = new(l.calls.Check(cmp.Or(result.Text, string(out.text))) == nil)
+	}
 	if err := sample.Check(results.Count(l.side.settings.Draft)); err != nil {
 		return sample, made, fmt.Errorf("the engine's account is impossible: %w; check its draft settings", err)
 	}

@@ -24,6 +24,8 @@ type Gate struct {
 
 	Build   string   `json:"-"`
 	Force   bool     `json:"-"`
+	Check   bool     `json:"-"` // run the checks on the head first
+	Profile bool     `json:"-"` // profile both sides of a regression
 	Reports []string `json:"-"` // files, whose endings give their formats
 }
 
@@ -59,9 +61,14 @@ func (g Gate) Threshold(metric string) float64 {
 }
 
 // DefaultGate returns the settings that a comparison starts from.
-func DefaultGate() Config {
+func DefaultGate() Config { return preset("ci-cpu") }
+
+// DefaultCheck returns the settings that a run of checks starts from.
+func DefaultCheck() Config { return preset("check") }
+
+func preset(name string) Config {
 	c := Default()
-	if err := c.Load("ci-cpu"); err != nil {
+	if err := c.Load(name); err != nil {
 		panic(err) // it is compiled in
 	}
 	return c

@@ -65,7 +65,7 @@ func TestBadGateSettingsSayWhatToGive(t *testing.T) {
 		"budgets: {no_cliff: false}":          "can only be true",
 		"shard: 0/4":                          "count from 1 to 4",
 		"shard: 3":                            "write it like 2/4",
-		"report: gate.pdf":                   "end it in .md",
+		"report: gate.pdf":                    "end it in .md",
 		"inconclusive: skip":                  "choose from pass, fail",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {

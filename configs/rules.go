@@ -80,10 +80,13 @@ const (
 	MaxTTFT       = "max_ttft_ms"
 	MaxKVPerToken = "max_kv_bytes_per_token"
 	NoCliff       = "no_cliff"
+	MaxLatency    = "max_latency_ms"
+	MinValid      = "min_valid_share"
 )
 
 var limitReaders = map[string]func(string) (float64, error){
 	MinSpeed: positive, MaxStep: positive, MaxGap: positive, MaxTTFT: positive, MinAcceptance: share, MinSpeedKept: share, MaxKVPerToken: size,
+	MaxLatency: positive, MinValid: share,
 	NoCliff: func(text string) (float64, error) {
 		if on, err := boolean(text); err != nil || !on {
 			return 0, errors.New("it can only be true; leave it out to allow a cliff")

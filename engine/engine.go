@@ -63,6 +63,9 @@ type Engine interface {
 	Close() error
 }
 
+// A GenerateFunc is an engine's Generate, or what stands in for it.
+type GenerateFunc func(ctx context.Context, request Request, deliver func(Delivery)) (Result, error)
+
 // Info is what an engine says of itself once loaded.
 type Info struct {
 	Name    string `json:"name"`
@@ -88,7 +91,8 @@ type Request struct {
 	Thinking bool   `json:"thinking,omitempty"`
 	// Prefix is how many leading tokens of the prompt later requests will share. An engine that
 	// can only go back to a checkpoint takes one there.
-	Prefix    int `json:"prefix,omitempty"`
+	Prefix int `json:"prefix,omitempty"`
+	// MaxTokens may be 0, to prefill and no more, only for a [Continuer].
 	MaxTokens int `json:"max_tokens"`
 	// Temperature scales the whole distribution, with no top-k, top-p or penalty. 0 is greedy.
 	Temperature float64 `json:"temperature"`
@@ -114,9 +118,7 @@ type Grammar struct {
 
 // A LogProb is a token's log-probability under the model, before any temperature or constraint.
 type LogProb struct {
-	// Token is UnknownCount from an engine that gives Text instead.
 	Token Token   `json:"id"`
-	Text  string  `json:"text,omitempty"`
 	Value float32 `json:"logprob"`
 }
 

@@ -9,8 +9,8 @@ import (
 // A Turn is what a sample of the multi-turn workload adds.
 type Turn struct {
 	// Held is how many of the prompt's tokens the engine had been through before.
-	Held int `json:"held"`
-	// The state after the turn was saved and restored in these times, which are 0 if it could not be.
+	Held int `json:"held,omitempty"`
+	// A prime has these instead: the times to save and restore the state that it left, and its size.
 	Save       time.Duration `json:"save_ns,omitempty"`
 	Restore    time.Duration `json:"restore_ns,omitempty"`
 	StateBytes int64         `json:"state_bytes,omitempty"`
@@ -20,9 +20,9 @@ type Turn struct {
 func (s *Sample) Latency() time.Duration { return s.Deliveries[len(s.Deliveries)-1].At }
 
 // meanOver returns the mean of a figure over the samples that have it, or nil.
-func (c *cellData) meanOver(figure func(*Sample) (value float64, known bool)) *float64 {
+func meanOver(samples []*Sample, figure func(*Sample) (value float64, known bool)) *float64 {
 	var values []float64
-	for _, s := range c.samples {
+	for _, s := range samples {
 		if value, known := figure(s); known {
 			values = append(values, value)
 		}
@@ -34,8 +34,8 @@ func (c *cellData) meanOver(figure func(*Sample) (value float64, known bool)) *f
 }
 
 func (c *cellData) measureCalls() {
-	c.LatencyMS = c.meanOver(func(s *Sample) (float64, bool) { return milliseconds(s.Latency()), true })
-	c.ValidShare = c.meanOver(func(s *Sample) (float64, bool) {
+	c.LatencyMS = meanOver(c.samples, func(s *Sample) (float64, bool) { return milliseconds(s.Latency()), true })
+	c.ValidShare = meanOver(c.samples, func(s *Sample) (float64, bool) {
 		if s.Valid != nil && *s.Valid {
 			return 1, true
 		}
@@ -53,14 +53,14 @@ func (c *cellData) measureTurns() {
 		c.unknown("the workload is not multi-turn", "reprefilled_tokens", "save_ms", "restore_ms", "state_bytes")
 		return
 	}
-	c.ReprefilledTokens = c.meanOver(func(s *Sample) (float64, bool) {
+	c.ReprefilledTokens = meanOver(c.samples, func(s *Sample) (float64, bool) {
 		if s.Turn == nil || s.CachedTokens < 0 {
 			return 0, false
 		}
 		return float64(max(0, s.Turn.Held-s.CachedTokens)), true
 	})
 	saved := func(figure func(*Turn) float64) *float64 {
-		return c.meanOver(func(s *Sample) (float64, bool) {
+		return meanOver(c.requests, func(s *Sample) (float64, bool) {
 			if s.Turn == nil || s.Turn.Save == 0 {
 				return 0, false
 			}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decodebench/decodebench/engine"
+
 	"gopkg.in/yaml.v3"
 )
 
@@ -21,7 +23,10 @@ const builtInVersion = "v1"
 // ownVersion is the version of a user's workload, which its hash alone identifies.
 const ownVersion = "own"
 
-var builtInNames = []string{"code", "prose", "tools"}
+// The workloads that take a built-in text through another path of the engine.
+const toolCall, multiTurn = "tool-call", "multi-turn"
+
+var builtInNames = []string{"code", "prose", "tools", toolCall, multiTurn}
 
 //go:embed v1
 var frozen embed.FS
@@ -32,12 +37,16 @@ type Workload struct {
 	Version  string
 	SHA256   string   // of the document and the tasks
 	Warnings []string // about what was left out of a user's files
+	// Grammar, if set, constrains every reply, which then ends when its value does.
+	Grammar *engine.Grammar
+	// Turns says that the document is pinned, and also saved and restored.
+	Turns bool
 
 	document string
 	tasks    []string
 }
 
-// Load returns code, prose or tools, or else the user's own text file, folder or prompts at a path.
+// Load returns a built-in workload, or else the user's own text file, folder or prompts at a path.
 func Load(nameOrPath string) (*Workload, error) {
 	w, err := builtIn(nameOrPath), error(nil)
 	if w == nil {
@@ -49,6 +58,9 @@ func Load(nameOrPath string) (*Workload, error) {
 	for _, text := range append([]string{w.document}, w.tasks...) {
 		_, _ = fmt.Fprintf(sum, "%d\n%s", len(text), text) // a hash takes every write
 	}
+	if w.Grammar != nil {
+		sum.Write(w.Grammar.Schema)
+	}
 	w.SHA256 = hex.EncodeToString(sum.Sum(nil))
 	return w, nil
 }
@@ -58,7 +70,15 @@ func builtIn(name string) *Workload {
 	if !slices.Contains(builtInNames, name) {
 		return nil
 	}
-	return &Workload{Name: name, Version: builtInVersion, document: frozenFile(name + ".txt"), tasks: frozenTasks(name)}
+	w, text := &Workload{Name: name, Version: builtInVersion}, name
+	switch name {
+	case toolCall:
+		w.Grammar, text = &engine.Grammar{Schema: []byte(frozenFile("tool-call.json"))}, "tools"
+	case multiTurn:
+		w.Turns, text = true, "code"
+	}
+	w.document, w.tasks = frozenFile(text+".txt"), frozenTasks(text)
+	return w
 }
 
 func frozenFile(name string) string {

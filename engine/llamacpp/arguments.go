@@ -75,6 +75,9 @@ func (a arguments) harness(s engine.Settings, verbose bool) []string {
 	a.add("--cache-ram -cram", "0") // a copy of each prompt's state would look like a leak
 	a.add("--ctx-checkpoints -ctxcp -ctx-ckpt", strconv.Itoa(max(32, 4*s.Checkpoints)))
 	a.add("--no-warmup")
+	if _, ownSlots := server.Argument(a.own, "-np", "--parallel"); s.StateFolder != "" && !ownSlots {
+		a.add("--slot-save-path", s.StateFolder)
+	}
 	if verbose {
 		a.add("-lv --verbosity --log-verbosity", "4")
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/completions"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/server"
 )
@@ -18,6 +20,10 @@ type event struct {
 	Predicted int `json:"tokens_predicted"`
 	Evaluated int `json:"tokens_evaluated"`
 	Timings   *timings
+	// Probabilities has an entry for the event's token, which is empty if that was a draft.
+	Probabilities []struct {
+		Top []engine.LogProb `json:"top_logprobs"`
+	} `json:"completion_probabilities"`
 }
 
 type timings struct {
@@ -38,14 +44,24 @@ func completionRequest(r engine.Request) map[string]any {
 	if len(r.Prompt) == 0 {
 		prompt = r.Text
 	}
-	return map[string]any{
+	body := map[string]any{
 		"prompt": prompt, "n_predict": r.MaxTokens, "temperature": r.Temperature, "seed": r.Seed, "ignore_eos": r.IgnoreEOS,
 		"samplers": []string{"temperature"}, "top_k": 0, "top_p": 1, "min_p": 0, "repeat_penalty": 1,
-		"stream": true, "timings_per_token": true, "cache_prompt": true,
+		"stream": true, "timings_per_token": true, "cache_prompt": !r.Fresh,
 	}
+	if r.LogProbs > 0 {
+		body["n_probs"] = r.LogProbs
+	}
+	if r.Grammar != nil { // only EOS may follow the value
+		body["json_schema"], body["ignore_eos"] = r.Grammar.Schema, false
+	}
+	return body
 }
 
 func (s *session) Generate(ctx context.Context, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+	if err := completions.CheckGrammar(request.Grammar); err != nil {
+		return engine.Result{}, err
+	}
 	steps := stepper{depth: s.info.Settings.Draft, deliver: deliver}
 	var last *event
 	err := server.Stream(ctx, s.Server, "/completion", completionRequest(request), func(e *event) error {

@@ -19,8 +19,8 @@ import (
 // askTimeout allows for a build that compiles its shaders before it prints anything.
 const askTimeout = 2 * time.Minute
 
-// New returns a launcher for the target. Its engines are also an [engine.Tokenizer] and an
-// [engine.Process].
+// New returns a launcher for the target. Its engines are also an [engine.Tokenizer], a
+// Process and a Saver.
 func New(target engine.Target) engine.Launcher {
 	return &launcher{target: target, answers: map[string]string{}}
 }
@@ -51,6 +51,9 @@ func (l *launcher) Launch(ctx context.Context, settings engine.Settings) (engine
 		return nil, err
 	}
 	s := &session{Server: running, log: parseLoadLog(running.Log())}
+	if slices.Contains(recipe.Harness, settings.StateFolder) {
+		s.stateFolder = settings.StateFolder
+	}
 	if l.configures() && s.log.backend == "" && !l.verbose.Swap(true) {
 		_ = s.Close()
 		return l.Launch(ctx, settings)

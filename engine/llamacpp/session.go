@@ -15,6 +15,7 @@ type session struct {
 	info        engine.Info
 	log         loadLog
 	hasTemplate bool
+	stateFolder string // empty unless the server saves there
 	// headerTellsKV says that the model's header gives exact sizes, where the log rounds them.
 	headerTellsKV bool
 }

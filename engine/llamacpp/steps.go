@@ -23,11 +23,14 @@ func (s *stepper) take(e *event) {
 	if e.Timings == nil || s.uncounted > 0 {
 		if !e.Stop {
 			s.uncounted++
-			s.deliver(engine.Delivery{Tokens: 1, Text: e.Content})
+			s.deliver(engine.Delivery{Tokens: 1, Text: e.Content, LogProbs: e.logProbs()})
 		}
 		return
 	}
 	d := &s.pending
+	if len(d.LogProbs) == len(d.IDs) && !e.Stop {
+		d.LogProbs = append(d.LogProbs, e.logProbs()...)
+	}
 	d.Text, d.IDs = d.Text+e.Content, append(d.IDs, e.Tokens...)
 	d.Tokens, d.Drafted, d.Accepted = e.Timings.Predicted-s.done.Predicted, e.Timings.Drafted-s.done.Drafted, e.Timings.Accepted-s.done.Accepted
 	d.Steps = d.Tokens - d.Accepted
@@ -39,10 +42,17 @@ func (s *stepper) take(e *event) {
 		d.Steps = min(d.Tokens, max(1, d.Steps, (d.Drafted+s.depth-1)/max(1, s.depth)))
 	}
 	if len(d.IDs) != d.Tokens {
-		d.IDs = nil
+		d.IDs, d.LogProbs = nil, nil
 	}
 	s.deliver(*d)
 	s.done, s.pending = *e.Timings, engine.Delivery{IDs: d.IDs[:0]}
+}
+
+func (e *event) logProbs() [][]engine.LogProb {
+	if len(e.Probabilities) != 1 || len(e.Probabilities[0].Top) == 0 {
+		return nil
+	}
+	return [][]engine.LogProb{e.Probabilities[0].Top}
 }
 
 // settle returns what the last event's timings add to a stream that had no counts.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
@@ -21,8 +22,8 @@ import (
 // Name is what the engine calls itself.
 const Name = "native"
 
-// Launcher starts the engine in this process. Its engines are also an [engine.Tokenizer] and an
-// [engine.Scorer], and share no state with one another.
+// Launcher starts the engine in this process. Its engines are also an [engine.Tokenizer], Scorer,
+// Continuer, Pinner and Saver, and share no state with one another.
 type Launcher struct{}
 
 // A session is a loaded model and its one sequence.
@@ -35,10 +36,16 @@ type session struct {
 	kernels   *kernel.Set
 	kvType    gguf.Type
 
+	constraints constraints
+	fingerprint func() [32]byte
+
 	resident    []engine.Token   // exactly the tokens that the sequence holds
+	unfed       []engine.Token   // the last token of a reply, if the sequence does not hold it yet
+	replyStart  int              // where in those two the last reply begins
 	checkpoints []model.Snapshot // of prefixes of resident, the shortest first
-	window      []engine.Token   // a step's input: the last token made, then the drafts
-	made        []engine.Token   // a step's output
+	pinned      *pin
+	window      []engine.Token // a step's input: the last token made, then the drafts
+	made        []engine.Token // a step's output
 }
 
 // Launch loads the model and allocates everything that generation will need.
@@ -59,8 +66,12 @@ func (Launcher) Launch(_ context.Context, settings engine.Settings) (engine.Engi
 		made:     make([]engine.Token, b.options.Window),
 	}
 	s.sequence = model.NewSequence(model.Load(b.file, b.shape, b.withMTP), s.kernels, s.workers, b.options)
+	s.fingerprint = sync.OnceValue(func() [32]byte { return fingerprintOf(b.file, b.shape.RopeBase, b.shape.Epsilon) })
+	if settings.StateFolder != "" { // so that the first save takes no longer than the rest
+		s.fingerprint()
+	}
 	s.info = engine.Info{
-		Name: Name, Version: version.Current().String(), Settings: settings,
+		Name: Name, Version: version.Current().String(), Settings: settings, Exact: true,
 		Details: map[string]string{"kernels": s.kernels.Name}, Warnings: s.warnings(),
 	}
 	return s, nil

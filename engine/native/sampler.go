@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/decodebench/decodebench/engine/native/internal/grammar"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 )
@@ -15,15 +17,55 @@ const greedyBelow = 1e-6
 
 var errNotFinite = errors.New("the model's logits are not finite, so its weights are damaged; download or convert it again")
 
-// A sampler has no state: a draw depends on the seed and the position alone. Rejected drafts then
-// leave nothing to undo, and a reply that is continued later goes on as it would have.
+// A sampler chooses a reply's tokens. A draw depends on the seed and the position alone, and the
+// grammar's state on the reply so far, so a reply that is continued later goes on as it would have.
 type sampler struct {
 	kernels *kernel.Set
 	ends    []engine.Token
 	request engine.Request
+	matcher *grammar.Matcher // nil without a grammar
+
+	ended    bool
+	logProbs [][]engine.LogProb // since they were last taken
 }
 
-func (s *sampler) isEnd(token engine.Token) bool { return slices.Contains(s.ends, token) }
+func (s *session) newSampler(request engine.Request, reply []engine.Token) (choose sampler, err error) {
+	choose = sampler{kernels: s.kernels, ends: s.tokenizer.Ends(), request: request}
+	if request.Grammar != nil {
+		if choose.matcher, err = s.matcherFor(*request.Grammar, reply); err != nil {
+			return choose, err
+		}
+	}
+	choose.ended = len(reply) > 0 && choose.endsWith(reply[len(reply)-1])
+	return choose, nil
+}
+
+func (s *sampler) endsWith(token engine.Token) bool {
+	return !s.request.IgnoreEOS && slices.Contains(s.ends, token) || s.matcher != nil && s.matcher.Done()
+}
+
+// next chooses the token at a position, and commits it to the reply. It overwrites logits.
+func (s *sampler) next(logits []float32, position int) (engine.Token, error) {
+	if s.request.LogProbs > 0 {
+		s.logProbs = append(s.logProbs, likeliest(s.kernels, logits, s.request.LogProbs))
+	}
+	if s.matcher != nil {
+		if err := s.matcher.Mask(logits); err != nil {
+			return 0, err
+		}
+	}
+	token, err := s.sample(logits, position)
+	if err == nil && s.matcher != nil {
+		err = s.matcher.Accept(token)
+	}
+	s.ended = s.endsWith(token)
+	return token, err
+}
+
+func (s *sampler) takeLogProbs() (taken [][]engine.LogProb) {
+	taken, s.logProbs = s.logProbs, nil
+	return taken
+}
 
 // sample picks the token at a position. It overwrites logits.
 func (s *sampler) sample(logits []float32, position int) (engine.Token, error) {
@@ -33,12 +75,12 @@ func (s *sampler) sample(logits []float32, position int) (engine.Token, error) {
 		}
 	}
 	largest := s.kernels.Largest(logits)
-	likeliest := slices.Index(logits, largest)
-	if likeliest < 0 || math.IsInf(float64(largest), 0) {
+	best := slices.Index(logits, largest)
+	if best < 0 || math.IsInf(float64(largest), 0) {
 		return 0, errNotFinite
 	}
 	if s.request.Temperature < greedyBelow {
-		return engine.Token(likeliest), nil
+		return engine.Token(best), nil
 	}
 	total := s.kernels.Exp(logits, largest, float32(1/s.request.Temperature))
 	left := float64(total) * uniform(s.request.Seed, position)
@@ -47,7 +89,7 @@ func (s *sampler) sample(logits []float32, position int) (engine.Token, error) {
 			return engine.Token(token), nil
 		}
 	}
-	return engine.Token(likeliest), nil // the sum's rounding left a sliver
+	return engine.Token(best), nil // the sum's rounding left a sliver
 }
 
 // uniform returns a number in [0, 1) that is a hash of its arguments.

@@ -2,9 +2,12 @@ package ollama
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/decodebench/decodebench/internal/completions"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/internal/server"
@@ -12,14 +15,15 @@ import (
 
 // A request spells out every option, since a model's own defaults would fill the gaps.
 type request struct {
-	Model     string  `json:"model"`
-	Prompt    string  `json:"prompt"`
-	Raw       bool    `json:"raw"` // the prompt is already in its chat template
-	Think     bool    `json:"think"`
-	Truncate  bool    `json:"truncate"`
-	Shift     bool    `json:"shift"`
-	KeepAlive int     `json:"keep_alive"`
-	Options   options `json:"options"`
+	Model     string          `json:"model"`
+	Prompt    string          `json:"prompt"`
+	Raw       bool            `json:"raw"` // the prompt is already in its chat template
+	Think     bool            `json:"think"`
+	Truncate  bool            `json:"truncate"`
+	Shift     bool            `json:"shift"`
+	KeepAlive int             `json:"keep_alive"`
+	Options   options         `json:"options"`
+	Format    json.RawMessage `json:"format,omitempty"` // a JSON Schema
 }
 
 type options struct {
@@ -55,7 +59,12 @@ func (o *instance) request(r engine.Request) (request, error) {
 	if r.IgnoreEOS { // Ollama cannot, but it can drop the model's stop strings
 		body.Options.Stop = []string{}
 	}
-	switch {
+	if r.Grammar != nil {
+		body.Format = r.Grammar.Schema
+	}
+	switch err := completions.CheckGrammar(r.Grammar); {
+	case err != nil:
+		return body, err
 	case len(r.Prompt) > 0:
 		return body, engine.Unsupported("Ollama takes no token ids; send text")
 	case r.Text == "" || r.MaxTokens < 1: // which Ollama would take for a load, or for no limit

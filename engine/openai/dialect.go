@@ -49,7 +49,7 @@ func (d dialect) body(r engine.Request) map[string]any {
 	if len(options) > 0 {
 		body["stream_options"] = options
 	}
-	return body
+	return completions.Constrain(body, r.Grammar)
 }
 
 // negotiate finds the fullest request that the server takes, on the chat route if it has one.

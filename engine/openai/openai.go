@@ -45,6 +45,9 @@ func (c *client) Generate(ctx context.Context, request engine.Request, deliver f
 	if len(request.Prompt) > 0 {
 		return engine.Result{}, engine.Unsupported("an openai engine takes no tokens; give the prompt as text")
 	}
+	if err := completions.CheckGrammar(request.Grammar); err != nil {
+		return engine.Result{}, err
+	}
 	reply, err := c.complete(ctx, c.dialect, request, deliver)
 	if totals := reply.Totals; err == nil && totals != nil && totals.Drafted > 0 && c.info.Settings.Draft == 0 {
 		err = fmt.Errorf("the server drafted %d tokens, though it drafted none when probed; use its own kind of engine, which can find its depth", totals.Drafted)

@@ -12,6 +12,7 @@ import (
 
 // An event of /generate holds all the tokens so far, or only the new ones, as the server was started.
 type event struct {
+	Text    string
 	IDs     []engine.Token `json:"output_ids"`
 	Account account        `json:"meta_info"`
 }
@@ -22,6 +23,8 @@ type account struct {
 	Tokens int                   `json:"completion_tokens"`
 	Cached *int                  `json:"cached_tokens"`
 	Finish struct{ Type string } `json:"finish_reason"`
+	// LogProbs has, for each token, lists that start with a log-probability and an id.
+	LogProbs [][][]any `json:"output_top_logprobs"`
 
 	Steps     int   `json:"spec_verify_ct"`
 	Drafted   int   `json:"spec_num_proposed_drafts"`
@@ -35,7 +38,11 @@ type account struct {
 
 // Generate uses SGLang's own route, since its OpenAI routes leave out the figures of speculation.
 func (c *client) Generate(ctx context.Context, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+	if err := completions.CheckGrammar(request.Grammar); err != nil {
+		return engine.Result{}, err
+	}
 	var last account
+	var text string
 	made := 0
 	err := server.Stream(ctx, c.Server, "/generate", body(request), func(e *event) error {
 		if count := e.Account.Tokens - made; count > 0 {
@@ -43,16 +50,23 @@ func (c *client) Generate(ctx context.Context, request engine.Request, deliver f
 			if len(e.IDs) >= count {
 				d.IDs = e.IDs[len(e.IDs)-count:]
 			}
+			d.LogProbs = e.Account.lastLogProbs(count)
 			deliver(d)
 			made += count
 		}
-		last = e.Account
+		if last = e.Account; len(e.IDs) >= e.Account.Tokens {
+			text = ""
+		}
+		text += e.Text
 		return nil
 	})
 	if err != nil {
 		return engine.Result{}, err
 	}
 	result := engine.Result{PromptTokens: last.Prompt, CachedTokens: engine.UnknownCount, Totals: c.totals(last), Memory: c.memory}
+	if request.Grammar != nil {
+		result.Text = text
+	}
 	if last.Cached != nil {
 		result.CachedTokens = *last.Cached
 	}
@@ -63,16 +77,41 @@ func (c *client) Generate(ctx context.Context, request engine.Request, deliver f
 }
 
 func body(r engine.Request) map[string]any {
-	body := map[string]any{"stream": true, "sampling_params": map[string]any{
+	sampling := map[string]any{
 		"max_new_tokens": r.MaxTokens, "ignore_eos": r.IgnoreEOS, "temperature": r.Temperature, "sampling_seed": r.Seed,
 		"top_p": 1, "top_k": -1, "min_p": 0, "presence_penalty": 0, "frequency_penalty": 0, "repetition_penalty": 1,
-	}}
+	}
+	body := map[string]any{"stream": true, "sampling_params": sampling}
+	if r.LogProbs > 0 {
+		body["return_logprob"], body["top_logprobs_num"] = true, r.LogProbs
+	}
+	if r.Grammar != nil { // only EOS may follow the value
+		sampling["json_schema"], sampling["ignore_eos"] = string(r.Grammar.Schema), false
+	}
 	if len(r.Prompt) > 0 {
 		body["input_ids"] = r.Prompt
 	} else {
 		body["text"] = r.Text
 	}
 	return body
+}
+
+func (a account) lastLogProbs(count int) (all [][]engine.LogProb) {
+	if len(a.LogProbs) < count {
+		return nil
+	}
+	for _, entries := range a.LogProbs[len(a.LogProbs)-count:] {
+		var top []engine.LogProb
+		for _, entry := range entries {
+			if len(entry) >= 2 {
+				value, _ := entry[0].(float64)
+				id, _ := entry[1].(float64)
+				top = append(top, engine.LogProb{Token: engine.Token(id), Value: float32(value)})
+			}
+		}
+		all = append(all, top)
+	}
+	return all
 }
 
 func (c *client) totals(a account) *engine.Totals {

@@ -19,8 +19,8 @@ import (
 // helloTimeout catches a command that is not an engine. Loading comes later and has no limit.
 const helloTimeout = 30 * time.Second
 
-// New returns a launcher that runs the target's command. Its engines are also an [engine.Process]
-// and an [engine.Tokenizer].
+// New returns a launcher that runs the target's command. Its engines are also an [engine.Process],
+// Tokenizer, Continuer, Pinner and Saver.
 func New(target engine.Target) engine.Launcher { return launcher(target) }
 
 type launcher engine.Target
@@ -65,7 +65,7 @@ func (c *child) open(ctx context.Context, settings engine.Settings) error {
 	c.abilities = hello.Abilities
 	c.info = engine.Info{
 		Name: hello.Name, Version: hello.Version,
-		Settings: loaded.Settings, Details: loaded.Details, Warnings: loaded.Warnings,
+		Settings: loaded.Settings, Details: loaded.Details, Warnings: loaded.Warnings, Exact: loaded.Exact,
 	}
 	return err
 }
@@ -92,15 +92,22 @@ func (c *child) call(ctx context.Context, request protocol.Message, deliver func
 		case reply.Type != protocol.Step || deliver == nil:
 			return reply, fmt.Errorf("the engine answered %s with %.40q, against the stdio protocol", request.Type, reply.Type)
 		}
-		deliver(engine.Delivery{Tokens: len(reply.IDs), IDs: reply.IDs, Steps: 1, Drafted: reply.Drafted, Accepted: reply.Accepted})
+		deliver(engine.Delivery{Tokens: len(reply.IDs), IDs: reply.IDs, Steps: 1, Drafted: reply.Drafted, Accepted: reply.Accepted, LogProbs: reply.LogProbs})
 	}
 }
 
 func (c *child) Info() engine.Info { return c.info }
 
 func (c *child) Generate(ctx context.Context, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+	return c.generate(ctx, protocol.Generate, request, deliver)
+}
+
+func (c *child) generate(ctx context.Context, kind string, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+	if request.Grammar != nil && !slices.Contains(c.abilities, protocol.Grammar) {
+		return engine.Result{}, lacks(protocol.Grammar)
+	}
 	paused := slices.Contains(c.abilities, protocol.Pause)
-	reply, err := c.call(ctx, protocol.Message{Type: protocol.Generate, Request: request, Pause: paused}, func(d engine.Delivery) {
+	reply, err := c.call(ctx, protocol.Message{Type: kind, Request: request, Pause: paused}, func(d engine.Delivery) {
 		if deliver(d); paused {
 			_ = c.conn.Send(protocol.Message{Type: protocol.Continue}) // the next Receive sees a failure too
 			paused = false

@@ -52,6 +52,9 @@ func (l launcher) Launch(ctx context.Context, settings engine.Settings) (engine.
 func (c *client) Info() engine.Info { return c.info }
 
 func (c *client) Generate(ctx context.Context, request engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+	if err := completions.CheckGrammar(request.Grammar); err != nil {
+		return engine.Result{}, err
+	}
 	var before metrics
 	var err error
 	if c.counted {
@@ -78,11 +81,15 @@ func (c *client) body(r engine.Request) map[string]any {
 	if len(r.Prompt) == 0 {
 		prompt = r.Text
 	}
-	return map[string]any{
+	body := map[string]any{
 		"model": c.info.Settings.Model, "prompt": prompt, "max_tokens": r.MaxTokens, "ignore_eos": r.IgnoreEOS,
 		"temperature": r.Temperature, "seed": r.Seed,
 		"top_p": 1, "top_k": -1, "min_p": 0, "presence_penalty": 0, "frequency_penalty": 0, "repetition_penalty": 1,
 		"stream": true, "return_token_ids": true, "skip_special_tokens": false,
 		"stream_options": map[string]bool{"include_usage": true, "continuous_usage_stats": true},
 	}
+	if r.LogProbs > 0 {
+		body["logprobs"], body["return_tokens_as_token_ids"] = r.LogProbs, true
+	}
+	return completions.Constrain(body, r.Grammar)
 }

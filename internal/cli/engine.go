@@ -18,7 +18,10 @@ func engineCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signal.Reset() // there is nothing to save, and a read of stdin cannot be interrupted
-			server := protocol.Server{Name: native.Name, Version: version.Current().String(), Launcher: native.Launcher{}}
+			server := protocol.Server{
+				Name: native.Name, Version: version.Current().String(), Launcher: native.Launcher{},
+				Abilities: []string{protocol.Resume, protocol.Pin, protocol.Save, protocol.Grammar},
+			}
 			return server.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}

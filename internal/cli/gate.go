@@ -27,12 +27,17 @@ var gateDefaults = map[string]string{
 // addGateConfig is addConfig, with a comparison's defaults in the help.
 func addGateConfig(cmd *cobra.Command, wanted func(configs.Key) bool) *settings {
 	flags := addConfig(cmd, wanted)
-	for name, value := range gateDefaults {
+	restateDefaults(cmd, gateDefaults)
+	return flags
+}
+
+// restateDefaults puts a command's own defaults in its flags' help.
+func restateDefaults(cmd *cobra.Command, defaults map[string]string) {
+	for name, value := range defaults {
 		flag := cmd.Flags().Lookup(name)
 		meaning, _, _ := strings.Cut(flag.Usage, "(default ")
 		flag.Usage = meaning + "(default " + value + ")"
 	}
-	return flags
 }
 
 func compareCommand() *cobra.Command {

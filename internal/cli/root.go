@@ -39,7 +39,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(sweepCommand(), reportCommand(), compareCommand(), gateCommand(), bisectCommand(), historyCommand(),
-		profileCommand(), publishCommand(), importCommand(),
+		checkCommand(), profileCommand(), publishCommand(), importCommand(),
 		mergeCommand(), initCommand(), modelCommand(), doctorCommand(), engineCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -27,7 +27,8 @@ type Budget struct {
 
 // applies reports whether a budget is for the ith cell of a curve.
 func applies(b configs.Budget, c results.Cell, i int) bool {
-	return b.Where.Picks(pairing.Settings(c)) && (i > 0 || !figures[b.Name].ofCurve) && (c.Draft != 0 || b.Name != configs.MinAcceptance)
+	return b.Where.Picks(pairing.Settings(c)) && (i > 0 || !figures[b.Name].ofCurve) && (c.Draft != 0 || b.Name != configs.MinAcceptance) &&
+		(c.Workload == "tool-call" || b.Name != configs.MinValid)
 }
 
 // CheckBudgets returns an error if a budget applies to none of a head's cells, and so could not fail.
@@ -45,7 +46,8 @@ func CheckBudgets(planned []results.PlannedCell, budgets []configs.Budget) error
 			}
 		}
 		if !used {
-			need := map[string]string{configs.MinAcceptance: " that drafts", configs.MinSpeedKept: " with a shorter one beside it", configs.NoCliff: " with a shorter one beside it"}[b.Name]
+			need := map[string]string{configs.MinAcceptance: " that drafts", configs.MinValid: " of the tool-call workload",
+				configs.MinSpeedKept: " with a shorter one beside it", configs.NoCliff: " with a shorter one beside it"}[b.Name]
 			return fmt.Errorf("the budget %s for %s applies to no cell; add such a cell%s to the grid, or change the budget", b.Name, cmp.Or(b.Where.String(), "all cells"), need)
 		}
 	}

@@ -4,6 +4,8 @@ package compare
 import (
 	"slices"
 
+	"github.com/decodebench/decodebench/internal/check"
+
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/results"
 )
@@ -38,6 +40,8 @@ type Comparison struct {
 	Changes []Change `json:"changes"`
 	Budgets []Budget `json:"budgets"`
 	Notes   []string `json:"notes"`
+	// Checks are those of gate --check.
+	Checks []check.Result `json:"checks,omitempty"`
 	// Ended is why the head's run stopped, and Seconds how long it took, or nil if it was interrupted.
 	Ended   string   `json:"ended"`
 	Seconds *float64 `json:"seconds"`

@@ -18,8 +18,9 @@ type chunk struct {
 			Content, Reasoning string
 			ReasoningContent   string `json:"reasoning_content"`
 		}
-		IDs    []engine.Token `json:"token_ids"`
-		Finish string         `json:"finish_reason"`
+		IDs      []engine.Token `json:"token_ids"`
+		LogProbs logProbs
+		Finish   string `json:"finish_reason"`
 	}
 	Usage       *usage
 	Timings     *timings
@@ -78,7 +79,7 @@ func (r *reader) read(c *chunk) error {
 		choice := &c.Choices[0]
 		// Some servers send the same reasoning under both names.
 		d.Text = cmp.Or(choice.Delta.ReasoningContent, choice.Delta.Reasoning) + choice.Delta.Content + choice.Text
-		d.IDs, r.finish = choice.IDs, cmp.Or(choice.Finish, r.finish)
+		d.IDs, d.LogProbs, r.finish = choice.IDs, choice.LogProbs.sorted(), cmp.Or(choice.Finish, r.finish)
 	}
 	total := 0
 	if c.Timings != nil {

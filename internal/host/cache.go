@@ -1,6 +1,7 @@
 package host
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -19,4 +20,20 @@ func CacheFolder() string {
 		}
 	}
 	return dir
+}
+
+// StateFolder makes a folder for engines' saved states, which the caller removes. It is in the cache,
+// since the system's temporary folder may be held in memory.
+func StateFolder() (string, error) {
+	cache, err := filepath.Abs(CacheFolder())
+	if err == nil {
+		err = os.MkdirAll(cache, 0o755)
+	}
+	if err == nil {
+		cache, err = os.MkdirTemp(cache, "state-")
+	}
+	if err != nil {
+		return "", fmt.Errorf("there is no folder for saved states: %w; set DECODEBENCH_CACHE to one that can be written", err)
+	}
+	return cache, nil
 }

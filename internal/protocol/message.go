@@ -31,14 +31,23 @@ const (
 	Generate = "generate"
 	Step     = "step"
 	Error    = "error"
+	// Resume is Generate from the engine's state. The other four are answered with a State.
+	Resume  = "resume"
+	Pin     = "pin"
+	Reset   = "reset"
+	Save    = "save"
+	Restore = "restore"
 	// Continue follows the first Step of a Generate that asked for a pause, and has no answer.
 	// Without that pause, a fast engine that fills every core can be many steps on before the
 	// runner is scheduled to see the first, and then seems faster than it is.
 	Continue = "continue"
 )
 
-// Pause is the ability to wait for Continue.
-const Pause = "pause"
+// The abilities that are not the name of a request. Pin covers Reset, and Save covers Restore.
+const (
+	Pause   = "pause" // it can wait for Continue
+	Grammar = "grammar"
+)
 
 // A Message is one line. Which fields it uses depends on its type.
 type Message struct {
@@ -52,17 +61,22 @@ type Message struct {
 	Settings engine.Settings   `json:"settings,omitzero"`
 	Details  map[string]string `json:"details,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
+	Exact    bool              `json:"exact,omitempty"`
 
 	Text     string       `json:"text,omitempty"`
 	Thinking bool         `json:"thinking,omitempty"`
 	Frame    engine.Frame `json:"frame,omitzero"`
 
-	Request  engine.Request `json:"request,omitzero"`
-	Pause    bool           `json:"pause,omitempty"`
-	IDs      []engine.Token `json:"ids,omitempty"`
-	Drafted  int            `json:"drafted,omitempty"`
-	Accepted int            `json:"accepted,omitempty"`
-	Result   engine.Result  `json:"result,omitzero"`
+	Request  engine.Request     `json:"request,omitzero"`
+	Pause    bool               `json:"pause,omitempty"`
+	IDs      []engine.Token     `json:"ids,omitempty"`
+	Drafted  int                `json:"drafted,omitempty"`
+	Accepted int                `json:"accepted,omitempty"`
+	LogProbs [][]engine.LogProb `json:"logprobs,omitempty"`
+	Result   engine.Result      `json:"result,omitzero"`
+
+	Path  string       `json:"path,omitempty"`
+	State engine.State `json:"state,omitzero"`
 
 	Message     string `json:"message,omitempty"`
 	Unsupported bool   `json:"unsupported,omitempty"`
@@ -88,8 +102,11 @@ func NewConn(in io.Reader, out io.Writer) *Conn {
 // Send writes a message.
 func (c *Conn) Send(m Message) error { return json.NewEncoder(c.out).Encode(m) }
 
-// SendStep writes a Step message without allocating.
+// SendStep writes a Step message without allocating, unless it has log-probabilities.
 func (c *Conn) SendStep(d engine.Delivery) error {
+	if d.LogProbs != nil {
+		return c.Send(Message{Type: Step, IDs: d.IDs, Drafted: d.Drafted, Accepted: d.Accepted, LogProbs: d.LogProbs})
+	}
 	line := append(c.step[:0], `{"type":"step","ids":[`...)
 	for i, id := range d.IDs {
 		if i > 0 {

@@ -12,6 +12,8 @@ import (
 type Server struct {
 	Name, Version string
 	Launcher      engine.Launcher
+	// Abilities are what its engines can do besides tokenize, frame and pause.
+	Abilities []string
 
 	conn   *Conn
 	loaded engine.Engine
@@ -48,15 +50,28 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) (err er
 
 func (s *Server) answer(ctx context.Context, request Message) (Message, error) {
 	words, canTokenize := s.loaded.(engine.Tokenizer)
+	continuer, canContinue := s.loaded.(engine.Continuer)
+	pinner, canPin := s.loaded.(engine.Pinner)
+	saver, canSave := s.loaded.(engine.Saver)
 	switch {
 	case request.Type == Hello:
-		return Message{Protocol: Version, Name: s.Name, Version: s.Version, Abilities: []string{Tokenize, Frame, Pause}}, nil
+		return Message{Protocol: Version, Name: s.Name, Version: s.Version, Abilities: append([]string{Tokenize, Frame, Pause}, s.Abilities...)}, nil
 	case request.Type == Load:
 		return s.load(ctx, request.Settings)
 	case s.loaded == nil:
 		return Message{}, errors.New("no model is loaded; send load first")
 	case request.Type == Generate:
-		return s.generate(ctx, request.Request, request.Pause)
+		return s.generate(ctx, s.loaded.Generate, request.Request, request.Pause)
+	case request.Type == Resume && canContinue:
+		return s.generate(ctx, continuer.Continue, request.Request, request.Pause)
+	case request.Type == Pin && canPin:
+		return stateReply(pinner.Pin(ctx))
+	case request.Type == Reset && canPin:
+		return stateReply(pinner.Reset(ctx))
+	case request.Type == Save && canSave:
+		return stateReply(saver.Save(ctx, request.Path))
+	case request.Type == Restore && canSave:
+		return stateReply(saver.Restore(ctx, request.Path))
 	case request.Type == Tokenize && canTokenize:
 		ids, err := words.Tokenize(ctx, request.Text)
 		return Message{IDs: ids}, err
@@ -78,13 +93,15 @@ func (s *Server) load(ctx context.Context, settings engine.Settings) (Message, e
 	}
 	s.loaded = loaded
 	info := loaded.Info()
-	return Message{Settings: info.Settings, Details: info.Details, Warnings: info.Warnings}, nil
+	return Message{Settings: info.Settings, Details: info.Details, Warnings: info.Warnings, Exact: info.Exact}, nil
 }
 
-func (s *Server) generate(ctx context.Context, request engine.Request, pause bool) (Message, error) {
+func stateReply(state engine.State, err error) (Message, error) { return Message{State: state}, err }
+
+func (s *Server) generate(ctx context.Context, generate engine.GenerateFunc, request engine.Request, pause bool) (Message, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	result, err := s.loaded.Generate(ctx, request, func(d engine.Delivery) {
+	result, err := generate(ctx, request, func(d engine.Delivery) {
 		err := s.conn.SendStep(d)
 		if err == nil && pause {
 			_, err = s.conn.Receive()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 )
 
 // maxBodyBytes bounds a reply, and one event of a stream, either of which may echo a long prompt.
@@ -33,7 +34,12 @@ func (s *Server) send(ctx context.Context, method, path string, body any) (*http
 		}
 		content = bytes.NewReader(data)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, s.base.JoinPath(path).String(), content)
+	route, query, hasQuery := strings.Cut(path, "?")
+	address := s.base.JoinPath(route)
+	if hasQuery {
+		address.RawQuery = query
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), content)
 	if err != nil {
 		return nil, err
 	}

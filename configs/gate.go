@@ -24,7 +24,8 @@ type Gate struct {
 
 	Build   string   `json:"-"`
 	Force   bool     `json:"-"`
-	Check   bool     `json:"-"` // run the checks on the head first
+	Check   bool     `json:"-"` // run checks on the head first
+	Checks  []string `json:"-"` // those alone, if any are named
 	Profile bool     `json:"-"` // profile both sides of a regression
 	Reports []string `json:"-"` // files, whose endings give their formats
 }
@@ -58,6 +59,16 @@ func (g Gate) Threshold(metric string) float64 {
 		return set
 	}
 	return defaultThresholds[metric]
+}
+
+// setChecks reads true, false, or the names of checks.
+func (g *Gate) setChecks(values []string) error {
+	names := items(values)
+	on, notABoolean := boolean(strings.Join(names, ","))
+	if g.Check, g.Checks = on, nil; notABoolean != nil {
+		g.Check, g.Checks = true, names
+	}
+	return nil
 }
 
 // DefaultGate returns the settings that a comparison starts from.

@@ -18,13 +18,19 @@ import (
 // An outcome is everything about a generation that must not depend on how it was computed.
 type outcome struct {
 	ids               []engine.Token
+	logProbs          [][]engine.LogProb
 	drafted, accepted int
 }
 
 func generate(t testkit.Failer, s *session, request engine.Request) (o outcome, result engine.Result) {
 	t.Helper()
-	result, err := s.Generate(context.Background(), request, func(d engine.Delivery) {
-		o = outcome{append(o.ids, d.IDs...), o.drafted + d.Drafted, o.accepted + d.Accepted}
+	return collect(t, s.Generate, request)
+}
+
+func collect(t testkit.Failer, generate engine.GenerateFunc, request engine.Request) (o outcome, result engine.Result) {
+	t.Helper()
+	result, err := generate(context.Background(), request, func(d engine.Delivery) {
+		o = outcome{append(o.ids, d.IDs...), append(o.logProbs, d.LogProbs...), o.drafted + d.Drafted, o.accepted + d.Accepted}
 	})
 	testkit.Must(t, err)
 	return o, result
@@ -108,19 +114,6 @@ func TestAHybridModelGoesBackToItsCheckpoints(t *testing.T) {
 		request.Prefix = c.prefix
 		if _, result := generate(t, s, request); result.CachedTokens != c.cached {
 			t.Errorf("request %d found %d tokens cached, want %d", i, result.CachedTokens, c.cached)
-		}
-	}
-}
-
-func TestAReplyCanBeContinuedFromItsLastToken(t *testing.T) {
-	s := launch(t, settingsFor(testmodel.Embedded(t), engine.DrafterMTP, 3))
-	prompt := promptsOf(t, s, "code", 64)(0).Tokens
-	whole, _ := generate(t, s, sampled(prompt, 20))
-	for _, n := range []int{1, 2, 7, 11} {
-		first, _ := generate(t, s, sampled(prompt, n))
-		rest, result := generate(t, s, sampled(slices.Concat(prompt, first.ids), 20-n))
-		if got := slices.Concat(first.ids, rest.ids); !slices.Equal(got, whole.ids) || result.CachedTokens != len(prompt)+n-1 {
-			t.Errorf("%d tokens and then the rest, with %d cached:\n got %v\nwant %v", n, result.CachedTokens, got, whole.ids)
 		}
 	}
 }

@@ -97,7 +97,7 @@ func TestBadRequestsAreErrors(t *testing.T) {
 	for want, request := range map[string]engine.Request{
 		"empty":                  {MaxTokens: 1},
 		"outside the vocabulary": {Prompt: []engine.Token{1, -1}, MaxTokens: 1},
-		"must be positive":       {Prompt: []engine.Token{1}},
+		"must not be negative":   {Prompt: []engine.Token{1}, MaxTokens: -1},
 		"do not fit":             {Prompt: []engine.Token{1, 2}, MaxTokens: 640},
 	} {
 		if _, err := s.Generate(t.Context(), request, nil); err == nil || !strings.Contains(err.Error(), want) {

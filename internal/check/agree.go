@@ -16,7 +16,7 @@ const (
 	// comparedTokens is how many of each side's likeliest tokens a distance is taken over.
 	comparedTokens = 5
 	// Calibration takes so many prompts of this length.
-	calibrations, calibrationTokens = 16, 96
+	calibrations, calibrationTokens = 10, 64
 	// The tolerance at one position is this multiple of the typical noise, and no less than leastTolerance.
 	// Past mostTolerance a lost token could hide under it.
 	noiseMultiple, leastTolerance, mostTolerance = 8, 0.3, 1.5

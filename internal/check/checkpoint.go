@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // cheapContext is the longest at which a check prefills the whole prompt more often than it must.
@@ -20,27 +21,44 @@ func (s *scene) checkpoint(ctx context.Context) (string, error) {
 		return "", err
 	}
 	passed := fmt.Sprintf("going back to %d tokens matches a fresh prefill %s", back.CachedTokens, s.within())
-	if err := s.holdPrefix(ctx); err != nil {
+	switch err := s.goBackAfterRestore(ctx); {
+	case errors.Is(err, errors.ErrUnsupported):
+		passed += fmt.Sprintf(". A restore was not tried: %v", err)
+	case err != nil:
 		return "", err
+	default:
+		passed += ", also after a restore"
 	}
-	restore, err := s.save(ctx)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return fmt.Sprintf("%s. A restore was not tried: %v", passed, err), nil
+	if s.context > cheapContext {
+		return passed, nil
 	}
-	if s.restored = true; err != nil {
-		return "", err
-	}
-	if err := s.goBackAfter(ctx, restore); err != nil {
-		return "", err
-	}
-	if s.context <= cheapContext {
-		err = s.restoreWithoutCheckpoint(ctx)
-	}
-	return passed + ", also after a restore", err
+	return passed, s.endAtACheckpoint(ctx)
 }
 
-func (s *scene) goBackAfter(ctx context.Context, restore func() error) error {
-	if err := restore(); err != nil {
+// endAtACheckpoint sends just the tokens that a checkpoint holds, which leaves the engine none to
+// compute. Engines take one at a prompt's prefix, or turnTokens before its end, and here those coincide.
+func (s *scene) endAtACheckpoint(ctx context.Context) error {
+	const when = "given a prompt that ends exactly where a checkpoint does"
+	_, err := s.afresh(ctx, s.request(slices.Concat(s.prompt, s.script.foreign(turnTokens)), turnTokens), len(s.prompt))
+	if err != nil {
+		return err
+	}
+	s.last = nil
+	if _, err = s.turnAgrees(ctx, when); err != nil && !errors.As(err, new(*fault)) {
+		err = fmt.Errorf("%s, %w", when, err)
+	}
+	return err
+}
+
+func (s *scene) goBackAfterRestore(ctx context.Context) error {
+	if err := s.holdPrefix(ctx); err != nil {
+		return err
+	}
+	restore, err := s.save(ctx)
+	if err == nil {
+		s.restored, err = true, restore()
+	}
+	if err != nil {
 		return err
 	}
 	if _, err := s.turnAgrees(ctx, "after a restore"); err != nil {
@@ -49,8 +67,10 @@ func (s *scene) goBackAfter(ctx context.Context, restore func() error) error {
 	if err := s.otherTurn(ctx); err != nil {
 		return err
 	}
-	_, err := s.turnAgrees(ctx, "after a restore and going back to where it ended")
-	return err
+	if _, err = s.turnAgrees(ctx, "after a restore and going back to where it ended"); err != nil || s.context > cheapContext {
+		return err
+	}
+	return s.restoreWithoutCheckpoint(ctx)
 }
 
 // restoreWithoutCheckpoint restores a state that runs past the prefix, which no checkpoint then holds.

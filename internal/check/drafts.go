@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/decodebench/decodebench/engine"
@@ -11,12 +12,13 @@ import (
 )
 
 const (
-	draftTokens = 48
+	draftTokens = 24
 	// Samples come in batches until the verdict is clear. An exact engine must match in each, so a few do.
-	draftBatch, mostDraftSamples, exactDraftSamples = 8, 64, 3
-	// A change of acceptance counts from leastChange, if chance would give it less often than
-	// lossTail, which allows for a look after every batch. A pass rules out unseenChange.
-	leastChange, unseenChange, lossTail = 0.02, 0.06, 1e-5
+	draftBatch, mostDraftSamples, exactDraftSamples = 8, 64, 4
+	// Samples are compared by the share of their tokens that were accepted drafts, which varies less
+	// than the acceptance rate. A change in it counts from leastChange, if chance would give it less
+	// often than lossTail at each look. A pass rules out unseenChange.
+	leastChange, unseenChange, lossTail = 0.02, 0.06, 5e-5
 )
 
 // A route is a way to the scene's prompt, and the samples that took it.
@@ -27,7 +29,7 @@ type route struct {
 }
 
 // draftState compares acceptance after a reset and after a restore with that of a fresh prefill,
-// seed for seed. The output is right either way: a drafter that has lost its state is only slower.
+// text for text. The output is right either way: a drafter that has lost its state is only slower.
 func (s *scene) draftState(ctx context.Context) (string, error) {
 	if s.launch.Settings.Draft == 0 {
 		return "", errNoDrafts
@@ -104,9 +106,11 @@ func (s *scene) resetter(ctx context.Context) (func() error, error) {
 	return nil, err
 }
 
+// draftRequest is greedy, so that both routes write the same text and only their drafts can differ.
+// Each number follows the prefix with other tokens.
 func (s *scene) draftRequest(number int) engine.Request {
-	r := s.request(s.prompt, draftTokens)
-	r.Prefix, r.Seed, r.Temperature, r.LogProbs = s.turnPoint(), r.Seed+uint32(number), repeatTemperature*0.7, 0
+	r := s.request(slices.Concat(s.prompt[:s.turnPoint()], s.script.foreign(foreignTokens)[number*turnTokens:][:turnTokens]), draftTokens)
+	r.Prefix, r.Temperature, r.LogProbs = s.turnPoint(), 0, 0
 	return r
 }
 
@@ -122,7 +126,7 @@ func (s *scene) sampleFresh(ctx context.Context, fresh *route, n int) error {
 	for len(fresh.samples) < n {
 		request := s.draftRequest(len(fresh.samples))
 		request.Fresh = s.context <= cheapContext
-		if err := fresh.add(s.call(ctx, s.Generate, request)); err != nil {
+		if err := fresh.add(s.call(ctx, s.generate, request)); err != nil {
 			return err
 		}
 	}
@@ -134,7 +138,7 @@ func (s *scene) sampleBy(ctx context.Context, r *route, n int) error {
 		if err := r.before(); err != nil {
 			return err
 		}
-		sample, err := s.call(ctx, s.Generate, s.draftRequest(len(r.samples)))
+		sample, err := s.call(ctx, s.generate, s.draftRequest(len(r.samples)))
 		if err == nil {
 			err = sample.reused(s.turnPoint())
 		}
@@ -164,7 +168,7 @@ func (s *scene) sameAcceptance(fresh, r *route, last bool) (string, error) {
 			want.drafted, want.accepted, got.drafted, got.accepted = want.drafted+a.drafted, want.accepted+a.accepted, got.drafted+b.drafted, got.accepted+b.accepted
 			identical = identical && a.drafted == b.drafted && a.accepted == b.accepted
 			if a.made > 0 && b.made > 0 {
-				changes = append(changes, b.acceptance()-a.acceptance())
+				changes = append(changes, float64(b.accepted)/float64(b.made)-float64(a.accepted)/float64(a.made))
 			}
 		}
 	}

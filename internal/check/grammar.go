@@ -13,8 +13,8 @@ import (
 // callSchema has strings of one length only. A grammar that has counted a rejected token then closes
 // one at the wrong place, which any validator sees.
 const callSchema = `{"type":"object","required":["tool","id","note","lines"],"additionalProperties":false,"properties":{
-"tool":{"enum":["read_file","search"]},"id":{"type":"string","minLength":24,"maxLength":24},
-"note":{"type":"string","minLength":40,"maxLength":40},
+"tool":{"enum":["read_file","search"]},"id":{"type":"string","minLength":12,"maxLength":12},
+"note":{"type":"string","minLength":24,"maxLength":24},
 "lines":{"type":"array","minItems":2,"maxItems":2,"items":{"type":"integer"}}}}`
 
 const (
@@ -38,7 +38,7 @@ func (s *scene) grammar(ctx context.Context) (string, error) {
 		if request.Grammar = (&engine.Grammar{Schema: []byte(callSchema)}); number == calls-1 {
 			request.Grammar.Trigger = trigger
 		}
-		call, err := s.call(ctx, s.Generate, request)
+		call, err := s.call(ctx, s.generate, request)
 		if errors.Is(err, engine.ErrSpoiled) || errors.Is(err, errors.ErrUnsupported) && request.Grammar.Trigger != "" {
 			continue
 		} else if err != nil {

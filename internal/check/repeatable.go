@@ -27,8 +27,8 @@ func (s *scene) repeatable(ctx context.Context) (string, error) {
 	for seed := range uint32(repeatedPairs) {
 		request := s.request(s.prompt, replyTokens/2)
 		request.Prefix, request.Temperature, request.Seed = s.turnPoint(), repeatTemperature, request.Seed+seed
-		a, errA := s.call(ctx, s.Generate, request)
-		b, errB := s.call(ctx, s.Generate, request)
+		a, errA := s.call(ctx, s.generate, request)
+		b, errB := s.call(ctx, s.generate, request)
 		if err := errors.Join(errA, errB); errors.Is(err, engine.ErrSpoiled) || err == nil && len(a.tokens) == 0 {
 			continue
 		} else if err != nil {

@@ -89,7 +89,7 @@ func certainly(format string, args ...any) error {
 // sentence gives text a capital and a full stop.
 func sentence(text string) string {
 	text = strings.Join(strings.Fields(text), " ")
-	if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
+	if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz,") == "" {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	return strings.TrimSuffix(text, ".") + "."

@@ -16,7 +16,7 @@ const (
 	// A fault shows most in the tokens that follow it closely, so prompts part near their ends: a
 	// turn replaces the last turnTokens, and an edit of the prefix starts editTokens from the end.
 	turnTokens, editTokens = 4, 12
-	// checkpoints holds those two, a short prefix and a restored state.
+	// checkpoints holds those two, one before them, and a restored state.
 	checkpoints = 4
 	// The script has foreignTokens that no scene has, and then room for scenes to start in spread places.
 	foreignTokens, spread = 256, 4096
@@ -99,17 +99,17 @@ type scene struct {
 func (s *subject) newScene(ctx context.Context, context, attempt int) (*scene, error) {
 	sc := &scene{subject: s, context: context, attempt: attempt, prompt: s.script.passage(context, s.Plan.Config.Seed, attempt)}
 	var err error
-	sc.fresh, err = s.afresh(ctx, s.request(sc.prompt, replyTokens), sc.editPoint())
+	sc.fresh, err = s.afresh(ctx, s.request(sc.prompt, replyTokens), sc.editPoint()-1)
 	return sc, err
 }
 
 // afresh makes a request with none of the prompt from the cache.
 func (s *subject) afresh(ctx context.Context, r engine.Request, prefix int) (output, error) {
 	r.Fresh, r.Prefix = true, prefix
-	o, err := s.call(ctx, s.Generate, r)
+	o, err := s.call(ctx, s.generate, r)
 	if err == nil && 2*o.CachedTokens > o.PromptTokens { // it does not know the field
 		if err = s.overwrite(ctx); err == nil {
-			o, err = s.call(ctx, s.Generate, r)
+			o, err = s.call(ctx, s.generate, r)
 		}
 	}
 	if err == nil && !s.script.asText && o.PromptTokens != len(r.Prompt) {

@@ -29,6 +29,7 @@ type subject struct {
 	script script
 
 	continuer engine.Continuer // nil if it cannot
+	last      []engine.Token   // the latest prompt
 	// noise is how far rounding typically moves its log-probabilities; see calibrate.
 	noise       float64
 	hasLogProbs bool
@@ -100,7 +101,20 @@ func (s *subject) request(prompt []engine.Token, tokens int) engine.Request {
 func (s *subject) ask(ctx context.Context, prompt []engine.Token, prefix, tokens int) (output, error) {
 	r := s.request(prompt, tokens)
 	r.Prefix = prefix
-	return s.call(ctx, s.Generate, r)
+	return s.call(ctx, s.generate, r)
+}
+
+// generate first leaves the last prompt by another token, if the new one is just its beginning. That
+// case is a fault of its own in llama.cpp, which checkpoint looks for and no other check should meet.
+func (s *subject) generate(ctx context.Context, r engine.Request, deliver func(engine.Delivery)) (engine.Result, error) {
+	n, last := len(r.Prompt), s.last
+	if s.last = r.Prompt; !s.info.Exact && !r.Fresh && n > 1 && n < len(last) && slices.Equal(r.Prompt, last[:n]) {
+		aside := engine.Request{Prompt: append(r.Prompt[:n-1:n-1], r.Prompt[n-1]^1), MaxTokens: 1, IgnoreEOS: true}
+		if _, err := s.Generate(ctx, aside, func(engine.Delivery) {}); err != nil && !errors.Is(err, engine.ErrSpoiled) {
+			return engine.Result{}, err
+		}
+	}
+	return s.Generate(ctx, r, deliver)
 }
 
 // hold leaves the engine with a prefix, and nothing after it where that can be done.

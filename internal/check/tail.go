@@ -122,7 +122,7 @@ func (s *scene) goOnAfterEOS(ctx context.Context) (ended bool, _ error) {
 	}
 	request := s.request(slices.Concat(s.script.frame.Before, question, s.script.frame.After), chatTokens)
 	request.IgnoreEOS = false
-	reply, err := s.call(ctx, s.Generate, request)
+	reply, err := s.call(ctx, s.generate, request)
 	if errors.Is(err, engine.ErrSpoiled) || err == nil && (reply.made >= chatTokens || len(reply.tokens) < max(1, reply.made)) {
 		return false, nil
 	}

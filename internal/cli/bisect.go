@@ -22,7 +22,7 @@ measuring that cell alone. --budget is for each comparison. It exits with 0 if i
 and 3 if it can give only a range.`,
 		Example: "  decodebench bisect v1.2 main --build ./build.sh --engine llamacpp:build/bin/llama-server --model m.gguf",
 	}
-	flags := addGateConfig(cmd, allBut("resume", "out", "shard", "dry-run", "budgets", "drift", "force", "report"))
+	flags := addGateConfig(cmd, allBut("resume", "out", "shard", "dry-run", "budgets", "drift", "force", "report", "check", "profile"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 2 {
 			return errors.New("bisect takes two git revisions, the good one first; see bisect --help")
@@ -32,6 +32,7 @@ and 3 if it can give only a range.`,
 			return err
 		}
 		config.Out, config.Shard, config.DryRun = "", configs.Shard{}, false // a config file may have them for the gate
+		config.Gate.Check, config.Gate.Profile = false, false
 		result, err := bisect.Run(cmd.Context(), &gate.Session{Config: config, Notify: reporter(cmd)}, args[0], args[1])
 		if result != nil {
 			err = errors.Join(err, report.Bisection(cmd.OutOrStdout(), config.Format, *result))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,11 +36,6 @@ and with 2 if none could be made.`,
 		session := &gate.Session{Notify: reporter(cmd)}
 		if session.Config, err = flags.over(configs.DefaultCheck()); err != nil {
 			return err
-		}
-		for i, name := range wanted.Only {
-			if wanted.Only[i] = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(check.Names(), wanted.Only[i]) {
-				return fmt.Errorf("--only: there is no check %q; choose from %s", name, strings.Join(check.Names(), ", "))
-			}
 		}
 		if len(args) > 1 {
 			return errors.New("check takes one revision at most; give the other with --reference")

@@ -28,6 +28,7 @@ const (
 	Alternated  = "alternated"  // some or all launches one after the other
 	Stored      = "stored"      // in separate runs
 	Alone       = "alone"       // there is no base
+	Checked     = "checked"     // none were, as the head failed a check
 )
 
 // A Comparison is a verdict and all that it rests on.

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/decodebench/decodebench/internal/compare"
+	"github.com/decodebench/decodebench/internal/redact"
+
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/engine/native"
@@ -31,6 +34,12 @@ type Checking struct {
 
 // Check runs decodebench check over the configuration's grid.
 func (s *Session) Check(ctx context.Context, c Checking) (check.Report, error) {
+	c.Only = slices.Clone(c.Only)
+	for i, name := range c.Only {
+		if c.Only[i] = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(check.Names(), c.Only[i]) {
+			return check.Report{}, fmt.Errorf("there is no check %q; choose from %s", name, strings.Join(check.Names(), ", "))
+		}
+	}
 	config := s.Config
 	config.Tokens, config.Shard = check.Headroom, configs.Shard{}
 	plan, release, err := s.planOf(ctx, config, c.Subject, s.Notify)
@@ -49,6 +58,24 @@ func (s *Session) Check(ctx context.Context, c Checking) (check.Report, error) {
 	defer display.Close()
 	job.Progress = func(activity string) { display.Show(activity, time.Since(began), 0) }
 	return job.Run(ctx)
+}
+
+// checkHead runs the gate's checks. It returns a comparison if they have already decided it.
+func (s *Session) checkHead(ctx context.Context, head Side) (check.Report, *compare.Comparison, error) {
+	found, err := s.Check(ctx, Checking{Subject: &head, Only: s.Config.Gate.Checks})
+	switch {
+	case err != nil:
+		return found, nil, fmt.Errorf("--check: %w", err)
+	case found.Status == check.Unsupported:
+		return found, nil, fmt.Errorf("--check: no check could be made (%s); leave it out", found.Checks[0].Detail)
+	case found.Status == check.Pass:
+		return found, nil, nil
+	}
+	return found, &compare.Comparison{
+		Verdict: compare.Regression, Method: compare.Checked, Head: &compare.Side{Side: results.Side{Role: results.Head, Name: redact.Text(head.Name)}},
+		Summary: "The head's decode state is wrong, so its speed was not measured. Of the checks, " + found.Summary,
+		Changes: []compare.Change{}, Budgets: []compare.Budget{}, Notes: []string{}, Checks: found.Checks, Ended: compare.Checked,
+	}, nil
 }
 
 // planOf plans one side, or the configuration's engines if it is nil. release lets its build go.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/decodebench/decodebench/internal/check"
+
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/compare"
@@ -35,6 +37,19 @@ type Outcome struct {
 
 // Judge compares head with base, which is nil for none. An interrupted run has an outcome and an error.
 func (s *Session) Judge(ctx context.Context, base *Side, head Side) (o Outcome, err error) {
+	var checked check.Report
+	if s.Config.Gate.Check && !s.Config.DryRun {
+		if checked, o.Comparison, err = s.checkHead(ctx, head); err != nil || o.Comparison != nil {
+			return o, err
+		}
+	}
+	if o, err = s.measure(ctx, base, head); o.Comparison != nil && checked.Checks != nil {
+		o.Comparison.Checks, o.Comparison.Notes = checked.Checks, append(o.Comparison.Notes, "Of the checks on the head, "+checked.Summary)
+	}
+	return o, err
+}
+
+func (s *Session) measure(ctx context.Context, base *Side, head Side) (o Outcome, err error) {
 	switch {
 	case base == nil && len(s.Config.Gate.Budgets) == 0 && (head.File == nil || !compare.HasBase(head.File)):
 		return o, fmt.Errorf("there is nothing to hold %s against; give a base before it, or budgets in --config or --budgets", head.Name)

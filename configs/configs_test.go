@@ -99,7 +99,7 @@ func TestBadFilesNameTheLineAndTheRemedy(t *testing.T) {
 }
 
 func TestPresetsLoadAndFit(t *testing.T) {
-	if got, want := Presets(), []string{"ci-cpu", "ci-gpu", "draft-depth", "long-context", "quick"}; !slices.Equal(got, want) {
+	if got, want := Presets(), []string{"check", "ci-cpu", "ci-gpu", "draft-depth", "long-context", "multi-turn", "quick", "tool-call"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for _, name := range Presets() {

@@ -113,17 +113,21 @@ func (s *subject) agree(want, got output, start int, what string) error {
 	return nil
 }
 
-// difference sizes the disagreement at a place. If one side alone has log-probabilities, it is how
-// far that side prefers its own token.
+// difference sizes the disagreement at a place: the distance, or how far one side prefers its own
+// token to the other's if that is more. It is nil if neither has log-probabilities.
 func difference(want, got output, i int) *float64 {
 	a, b := want.at(i), got.at(i)
-	if a != nil && b != nil {
-		return new(distance(a, b))
+	if a == nil {
+		a, b = b, nil
 	}
-	if a = slices.Concat(a, b); len(a) == 0 {
+	if a == nil {
 		return nil
 	}
-	return new(math.Abs(logProbIn(a, want.tokens[i]) - logProbIn(a, got.tokens[i])))
+	size := math.Abs(logProbIn(a, want.tokens[i]) - logProbIn(a, got.tokens[i]))
+	if b != nil {
+		size = max(size, distance(a, b))
+	}
+	return &size
 }
 
 func (s *subject) diverged(what string, d Divergence) error {

@@ -61,14 +61,21 @@ func (s *scene) goBackAfterRestore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.turnAgrees(ctx, "after a restore"); err != nil {
-		return err
+	// These name no prefix, or the engine might take a new checkpoint in place of the restored one.
+	for _, when := range []string{"after a restore", "after a restore and going back to where it ended"} {
+		got, err := s.ask(ctx, s.prompt, 0, replyTokens/2)
+		if err == nil {
+			err = s.agree(s.fresh, got, len(s.prompt), when+", the reply is not that of a fresh prefill")
+		}
+		if err == nil {
+			_, err = s.ask(ctx, s.otherPrompt(), 0, turnTokens)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err := s.otherTurn(ctx); err != nil {
-		return err
-	}
-	if _, err = s.turnAgrees(ctx, "after a restore and going back to where it ended"); err != nil || s.context > cheapContext {
-		return err
+	if s.context > cheapContext {
+		return nil
 	}
 	return s.restoreWithoutCheckpoint(ctx)
 }

@@ -129,9 +129,14 @@ func (s *scene) turn(ctx context.Context, tokens int) (output, error) {
 	return s.ask(ctx, s.prompt, s.turnPoint(), tokens)
 }
 
-// otherTurn moves the engine on from the same prefix with other tokens.
+// otherPrompt has the same prefix, and then other tokens.
+func (s *scene) otherPrompt() []engine.Token {
+	return slices.Concat(s.prompt[:s.turnPoint()], s.script.foreign(2*turnTokens))
+}
+
+// otherTurn moves the engine on from the prefix.
 func (s *scene) otherTurn(ctx context.Context) error {
-	_, err := s.ask(ctx, slices.Concat(s.prompt[:s.turnPoint()], s.script.foreign(2*turnTokens)), s.turnPoint(), turnTokens)
+	_, err := s.ask(ctx, s.otherPrompt(), s.turnPoint(), turnTokens)
 	return err
 }
 

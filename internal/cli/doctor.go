@@ -10,9 +10,10 @@ import (
 
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Show the engines and devices found, and what would make measurements noisy",
-		Args:  cobra.NoArgs,
+		Use:     "doctor",
+		Short:   "Show the engines and devices found, and what would make measurements noisy",
+		Example: "  decodebench doctor\n  decodebench doctor --format json",
+		Args:    cobra.NoArgs,
 	}
 	flags := addSettings(cmd, "format")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

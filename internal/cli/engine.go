@@ -13,9 +13,10 @@ import (
 
 func engineCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   launch.Subcommand,
-		Short: "Serve the built-in engine over the stdio protocol",
-		Args:  cobra.NoArgs,
+		Use:     launch.Subcommand,
+		Short:   "Serve the built-in engine over the stdio protocol",
+		Example: "  decodebench sweep --engine 'stdio:old/decodebench engine'",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signal.Reset() // there is nothing to save, and a read of stdin cannot be interrupted
 			server := protocol.Server{

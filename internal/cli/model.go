@@ -13,7 +13,8 @@ import (
 func modelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "model", Short: "Look into and download models", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: "  decodebench model info model.gguf",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(modelInfoCommand(), modelPullCommand())
 	return cmd

@@ -30,11 +30,13 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-// Run runs a command line and returns its exit status. It is interrupted when ctx ends.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "decodebench",
-		Short:         "Benchmark LLM decode throughput across context length, draft depth and backend",
+		Use:   "decodebench",
+		Short: "Benchmark LLM decode throughput across context length, draft depth and backend",
+		Example: `  decodebench sweep
+  decodebench check --engine llamacpp --model m.gguf
+  decodebench gate origin/main HEAD --build ./build.sh --engine llamacpp:build/bin/llama-server --model m.gguf`,
 		Version:       version.Current().String(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
@@ -44,6 +46,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
+	addCompletions(root)
+	return root
+}
+
+// Run runs a command line and returns its exit status. It is interrupted when ctx ends.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -18,7 +18,7 @@ func Output(ctx context.Context, command []string, env ...string) (string, error
 		return "", context.Cause(ctx)
 	case <-p.exited:
 	}
-	if !p.cmd.ProcessState.Success() {
+	if !p.Succeeded() {
 		return p.Log(), fmt.Errorf("%s", p.Obituary())
 	}
 	return p.Log(), nil

@@ -77,6 +77,12 @@ func (p *Process) spawn() error {
 // Exited is closed once the process has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
+// Succeeded reports whether the process, which must have ended, did so with status 0.
+func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
+
+// PIDs returns the process's id and, where the system lists them, those of its descendants.
+func (p *Process) PIDs() []int { return family(p.cmd.Process.Pid) }
+
 // Log returns what the process has logged so far: all of its start, and its end.
 func (p *Process) Log() string { return p.log.String() }
 

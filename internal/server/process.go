@@ -77,3 +77,11 @@ func (s *Server) LoadedFiles() []string {
 	}
 	return s.process.LoadedFiles()
 }
+
+// PIDs returns the ids of the server's processes, or nil if it was attached to.
+func (s *Server) PIDs() []int {
+	if s.process == nil {
+		return nil
+	}
+	return s.process.PIDs()
+}

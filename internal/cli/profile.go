@@ -20,7 +20,7 @@ import (
 var profileHelp = map[string]string{
 	"context": "prompt `TOKENS`: 512,2k; 512..32k doubles; 1k..8k+1k steps (default 512,8k)",
 	"draft":   "most tokens drafted per step, as `DEPTHS`: 0,1,3 or 0..4 (default 0)",
-	"tokens":  "generate `N` tokens in each sample (default 128, or 512 with the embedded model)",
+	"tokens":  "generate `N` tokens in each sample (default 128, or 500 with the embedded model)",
 	"runs":    "take `N` samples of each cell (default auto: until the budget is spent)",
 	"budget":  "most wall `TIME` to measure for (default auto: about 15s, or one round if that is longer; none with --runs)",
 	"out":     "save the profiles in this new or empty `FOLDER` (default under .decodebench/profiles/)",

@@ -15,6 +15,7 @@ import (
 	"github.com/decodebench/decodebench/internal/gate"
 	"github.com/decodebench/decodebench/internal/models"
 	"github.com/decodebench/decodebench/internal/prepare"
+	"github.com/decodebench/decodebench/internal/progress"
 	"github.com/decodebench/decodebench/results"
 )
 
@@ -22,7 +23,7 @@ const (
 	// autoBudget is about how long a profile takes, unless a single round of launches is longer.
 	autoBudget = 15 * time.Second
 	// embeddedTokens makes a sample of the embedded model long enough for the CPU profiler to see.
-	embeddedTokens = 512
+	embeddedTokens = 500
 )
 
 // A Report is a profile's figures.
@@ -56,7 +57,7 @@ func Run(ctx context.Context, session gate.Session, sides ...gate.Side) (*Report
 			config.Tokens = embeddedTokens
 		}
 	}
-	return run(ctx, session, sides, gridOf)
+	return run(ctx, session, sides, autoBudget, gridOf)
 }
 
 // gridOf returns the cells that are not a comparison's probes.
@@ -69,8 +70,8 @@ func gridOf(planned []results.PlannedCell) (cells []int) {
 	return cells
 }
 
-// run profiles the cells that choose picks from the plan.
-func run(ctx context.Context, session gate.Session, sides []gate.Side, choose func([]results.PlannedCell) []int) (*Report, error) {
+// run profiles the cells that choose picks from the plan. With no budget or runs, it aims at a time.
+func run(ctx context.Context, session gate.Session, sides []gate.Side, aim time.Duration, choose func([]results.PlannedCell) []int) (*Report, error) {
 	folder, err := claimFolder(session.Config.Out)
 	if err != nil {
 		return nil, err
@@ -86,6 +87,7 @@ func run(ctx context.Context, session gate.Session, sides []gate.Side, choose fu
 			return nil, err
 		}
 		defer release()
+		built.AsSweep = len(sides) == 1 && side.Revision == nil // it is the same as --engine
 		ready = append(ready, built)
 	}
 	sweep, err := prepare.Resolve(ctx, session.Config, session.Notify, ready...)
@@ -99,9 +101,12 @@ func run(ctx context.Context, session gate.Session, sides []gate.Side, choose fu
 	case !slices.ContainsFunc(cells, func(cell int) bool { return !sweep.Cells()[cell].Attached }):
 		return nil, errAttached
 	}
+	if session.Config.Runs > 0 || session.Config.Budget > 0 {
+		aim = 0
+	}
 	sampler := newSampler(sweep.Cells())
-	sweep.Sample, sweep.Undecided, sweep.Bandwidth = sampler.sample, sampler.forAWhile(cells, session.Config.Budget), nil
-	file, err := measure(ctx, session, sweep, len(cells))
+	sweep.Sample, sweep.Undecided, sweep.Bandwidth = sampler.sample, sampler.forAbout(aim, cells), nil
+	file, err := measure(ctx, session.Notify, sweep, len(cells), aim)
 	if file == nil {
 		return nil, err
 	}
@@ -116,7 +121,7 @@ func run(ctx context.Context, session gate.Session, sides []gate.Side, choose fu
 }
 
 // measure saves no result file: profiled samples would pass for ordinary ones in a history.
-func measure(ctx context.Context, session gate.Session, sweep prepare.Sweep, cells int) (*results.File, error) {
+func measure(ctx context.Context, notify progress.Reporter, sweep prepare.Sweep, cells int, aim time.Duration) (*results.File, error) {
 	header, err := sweep.Header(ctx)
 	if err != nil {
 		return nil, err
@@ -125,12 +130,12 @@ func measure(ctx context.Context, session gate.Session, sweep prepare.Sweep, cel
 	if err != nil {
 		return nil, err
 	}
-	session.Notify.Tell(fmt.Sprintf("Profiling %d cells", cells))
-	display := session.Notify.Begin()
+	notify.Tell(fmt.Sprintf("Profiling %d cells", cells))
+	display := notify.Begin()
 	defer display.Close()
 	return log.File, sweep.Run(ctx, log, func(p bench.Progress) {
-		if session.Config.Runs == 0 && session.Config.Budget == 0 { // the plan's guess rests on a sweep's budget
-			p.Left = autoBudget - p.Elapsed
+		if aim > 0 { // the plan's guess rests on a sweep's budget
+			p.Left = aim - p.Elapsed
 		}
 		display.Show(fmt.Sprintf("round %d: %s", p.Round, p.Activity), p.Elapsed, p.Left)
 	})

@@ -31,16 +31,16 @@ func newSampler(planned []results.PlannedCell) *sampler {
 	return &sampler{planned, make([]tally, len(planned)), map[[2]string]bool{}}
 }
 
-// forAWhile has cells sampled until a budget ends the run, or for the number of rounds that comes
-// nearest to autoBudget.
-func (s *sampler) forAWhile(cells []int, budget time.Duration) func(*results.File) []int {
+// forAbout has cells sampled for the number of rounds that comes nearest to a time, and at least once.
+// If that time is 0, it leaves the end to the plan.
+func (s *sampler) forAbout(aim time.Duration, cells []int) func(*results.File) []int {
 	var began, last time.Time
 	return func(*results.File) []int {
 		if began.IsZero() {
 			began, last = time.Now(), time.Now()
 		}
 		round := time.Since(last)
-		if last = time.Now(); budget > 0 || time.Since(began)+round/2 < autoBudget {
+		if last = time.Now(); aim == 0 || time.Since(began)+round/2 < aim {
 			return cells
 		}
 		return slices.DeleteFunc(slices.Clone(cells), func(cell int) bool { return len(s.tallies[cell].takes) > 0 })

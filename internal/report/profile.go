@@ -2,11 +2,13 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -33,7 +35,9 @@ func Profile(w io.Writer, format string, r profile.Report) error {
 	page, g := &document{markdown: format == Markdown}, newGrid(r.Cells, profile.Cell.Planned)
 	header := stampLines(results.Summary{Stamp: r.Stamp, Engines: r.Engines, Cells: []results.CellSummary{{Cell: r.Cells[0].Cell}}}, g)
 	for _, side := range r.Sides {
-		header = append(header, map[string]string{results.Base: "Base: ", results.Head: "Head: "}[side.Role]+side.Name)
+		if len(r.Sides) > 1 || side.Commit != "" {
+			header = append(header, fmt.Sprintf("The %s: %s", side.Role, strings.TrimSpace(fmt.Sprintf("%s %.*s", side.Name, shortHash, side.Commit))))
+		}
 	}
 	page.list("", header)
 	page.stepTimes(r.Cells, g)

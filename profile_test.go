@@ -145,7 +145,7 @@ func TestProfileServesAFlameGraphUntilInterrupted(t *testing.T) {
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("it ended with %v", cmd.ProcessState)
 	}
-	assertContains(t, stdout.String(), "Milliseconds per step, by operation", "attention", "cpu.pprof")
+	assertContains(t, stdout.String(), "Time by operation", "attention", "cpu.pprof")
 }
 
 func TestProfileRefusals(t *testing.T) {

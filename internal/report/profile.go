@@ -54,17 +54,17 @@ func (d *document) stepTimes(cells []profile.Cell, g grid) {
 	}
 	marks, notes := g.notes(func(i int) (results.Status, []string) { return cells[i].Status, cells[i].Warnings })
 	operations := timeColumns(cells, g, func(c profile.Cell) []profile.Time { return c.Operations })
-	title := "Milliseconds per step"
+	title := "Time"
 	if len(operations) > 0 {
-		title += ", by operation"
+		title += " by operation"
 	}
-	d.list("", []string{title})
+	d.headline(title, "Milliseconds per step. CPU is the sum over all threads.")
 	d.table(slices.Concat(keys, []column{of("step", func(c profile.Cell) *float64 { return c.StepMS })}, operations, []column{
 		of("CPU", func(c profile.Cell) *float64 { return c.CPUMS }), marks,
 	}))
 	phases := timeColumns(cells, g, func(c profile.Cell) []profile.Time { return c.Phases })
 	if len(phases) > 1 && len(g.drafters) > 0 {
-		d.list("", []string{"Milliseconds per step, by phase"})
+		d.headline("Time by phase", "Milliseconds per step.")
 		d.table(slices.Concat(keys, phases, []column{of("tok/step", func(c profile.Cell) *float64 { return c.TokensPerStep })}))
 	}
 	d.list("Notes", notes)
@@ -104,7 +104,7 @@ func timeColumns(cells []profile.Cell, g grid, kind func(profile.Cell) []profile
 func (d *document) topFunctions(cells []profile.Cell) {
 	cells = slices.DeleteFunc(slices.Clone(cells), func(c profile.Cell) bool { return c.Functions == nil })
 	if len(cells) > 0 {
-		d.list("", []string{"CPU milliseconds per step on all threads, by function"})
+		d.headline("Time by function", "CPU milliseconds per step, without callees.")
 	}
 	for some := range slices.Chunk(cells, cellsPerTable) {
 		names := largestFirst(some, func(c profile.Cell) []profile.Time { return c.Functions })

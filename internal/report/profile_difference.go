@@ -86,7 +86,7 @@ func (d *document) differences(all []profile.Difference) {
 	all = slices.DeleteFunc(slices.Clone(all), func(difference profile.Difference) bool { return difference.Functions == nil })
 	for _, difference := range all[:min(len(all), shownDifferences)] {
 		shifts := difference.Functions[:min(len(difference.Functions), shownFunctions)]
-		d.list("", []string{fmt.Sprintf("CPU milliseconds per %s, from %s to %s", difference.Per, difference.From, difference.To)})
+		d.headline(fmt.Sprintf("From %s to %s", difference.From, difference.To), "CPU milliseconds per "+difference.Per+", the largest change first.")
 		d.table([]column{
 			columnOf(shifts, "function", true, func(s profile.Shift) string { return shortName(s.Name) }),
 			columnOf(shifts, fmt.Sprint("cell ", difference.FromCell), false, func(s profile.Shift) string { return figure(s.FromMS) }),

@@ -33,7 +33,8 @@ type Difference struct {
 	ToCell   int    `json:"to_cell"`
 	Per      string `json:"per"`
 	Step     Shift  `json:"step"`
-	// Operations and Functions have the largest change first. Each is nil unless both cells have them.
+	// Operations and Functions have the largest change first. Each is nil unless both cells have timings,
+	// or a CPU profile.
 	Operations []Shift `json:"operations"`
 	Functions  []Shift `json:"functions"`
 	// Grew names the operations, or without those the functions, that account for the growth.
@@ -110,10 +111,7 @@ func differenceOf(axis string, from, to Cell) Difference {
 	of := func(kind func(take) map[string]float64) []Shift {
 		return shifts(from.tally.series(d.Per, kind), to.tally.series(d.Per, kind))
 	}
-	d.Step, d.Operations = of(wallOf)[0], of(operationsOf)
-	if from.Functions != nil && to.Functions != nil {
-		d.Functions = of(functionsOf)
-	}
+	d.Step, d.Operations, d.Functions = of(wallOf)[0], of(operationsOf), of(functionsOf)
 	if d.Step.Name, d.Grew = d.Per, grew(d.Operations); d.Operations == nil {
 		d.Grew = grew(d.Functions)
 	}

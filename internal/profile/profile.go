@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/decodebench/decodebench/bench"
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/gate"
@@ -130,7 +132,7 @@ func measure(ctx context.Context, notify progress.Reporter, sweep prepare.Sweep,
 	if err != nil {
 		return nil, err
 	}
-	notify.Tell(fmt.Sprintf("Profiling %d cells", cells))
+	notify.Tell("Profiling " + english.Plural(cells, "cell", ""))
 	display := notify.Begin()
 	defer display.Close()
 	return log.File, sweep.Run(ctx, log, func(p bench.Progress) {

@@ -22,7 +22,7 @@ func BenchmarkProfileCoverageAndCost(b *testing.B) {
 	for _, c := range []struct {
 		model         string
 		tokens, pairs int
-	}{{models.Embedded, 128, 60}, {"synth:qwen3.5-0.8b:q8_0", 6, 40}} {
+	}{{models.Embedded, 128, 150}, {"synth:qwen3.5-0.8b:q8_0", 8, 50}} {
 		b.Run(c.model, func(b *testing.B) {
 			decode := decoderAt512(b, c.model, c.tokens)
 			decode(false)
@@ -40,11 +40,12 @@ func BenchmarkProfileCoverageAndCost(b *testing.B) {
 				}
 				mean, _ := stats.Mean(logRatios) // these fail only on no input
 				deviation, _ := stats.StandardDeviationSample(logRatios)
-				reportWithin(b, 100*(float64(operations)/float64(steps)-1), 5, "%gap")
-				b.ReportMetric(100*2*deviation/math.Sqrt(float64(c.pairs)), "%margin") // 95%
-				slower := 100 * math.Expm1(mean)
+				median, _ := stats.Median(logRatios)
+				gap, slower, margin := 100*(float64(operations)/float64(steps)-1), 100*math.Expm1(mean), 200*deviation/math.Sqrt(float64(c.pairs))
+				b.Logf("operations are %+.2f%% off the step; profiling slows it by %+.1f%% ± %.1f%% (95%%), and the median pair by %+.1f%%", gap, slower, margin, 100*math.Expm1(median))
+				reportWithin(b, gap, 5, "%gap")
 				if b.ReportMetric(slower, "%slower"); slower >= 3 {
-					b.Errorf("profiling slows decoding by %.1f%%, and the target is under 3%%", slower)
+					b.Error("the target is under 3% slower")
 				}
 			}
 		})

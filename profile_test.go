@@ -181,7 +181,7 @@ func TestRealLlamaServersProfileShowsItsGGMLFunctions(t *testing.T) {
 	r := u.profile("llamacpp:sh '"+script+"'", "--context", "512", "--tokens", "200", "--runs", "1", "--threads", "1")
 	c := r.Cells[0]
 	ggml := slices.DeleteFunc(slices.Clone(c.Functions), func(f profile.Time) bool { return !strings.Contains(f.Name, "ggml_") })
-	if c.CPUSource != profile.FromPerf || profile.Total(ggml) < *c.CPUMS/3 {
+	if c.CPUSource != profile.FromPerf || c.CPUMS == nil || profile.Total(ggml) < *c.CPUMS/3 {
 		t.Errorf("cell %+v", c)
 	}
 	assertContains(t, u.openProfile(r.CPUFile).String(), "ggml_vec_dot_q8_0_q8_0", "libggml-cpu", "context:[512 tokens]")

@@ -88,7 +88,12 @@ func plantedEngine(t *testing.T) string {
 func TestProfileNamesWorkPlantedInAttention(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	r := u.profile("native", plantedEngine(t), "--context", "64,512", "--tokens", "32", "--runs", "1", "--threads", "1")
+	planted := plantedEngine(t)
+	c, o := u.comparison("gate", "native", planted, "--profile", "--context", "512", "--draft", "0", "--tokens", "16", "--runs", "24", "--threads", "1")
+	if o.status != 1 || c.Profile == nil || !strings.Contains(c.Notes[0], "What grew: attention") {
+		t.Errorf("the gate has status %d and the notes %q", o.status, c.Notes)
+	}
+	r := u.profile("native", planted, "--context", "64,512", "--tokens", "32", "--runs", "1", "--threads", "1")
 	for _, pair := range [][2]string{{"base, 512, draft 0", "head, 512, draft 0"}, {"head, 64, draft 0", "head, 512, draft 0"}} {
 		i := slices.IndexFunc(r.Differences, func(d profile.Difference) bool { return d.From == pair[0] && d.To == pair[1] })
 		if i < 0 {

@@ -143,8 +143,9 @@ func (p *Plan) gridCells() int {
 // judged reports whether the run is for a verdict.
 func (p *Plan) judged() bool { return p.Engines[0].Role != "" }
 
-// headroom is what a launch allocates beyond the prompt: the output and the draft window.
-func (p *Plan) headroom() int { return p.Config.Tokens + slices.Max(p.Config.Drafts) }
+// headroom is what a launch allocates beyond the prompt: the output and the draft window. It is
+// never just the output, as llama-server takes a context that is exactly full for one that overflowed.
+func (p *Plan) headroom() int { return p.Config.Tokens + max(1, slices.Max(p.Config.Drafts)) }
 
 // allocation returns the context to allocate for prompts up to a length.
 func (p *Plan) allocation(s *side, longest int) int {

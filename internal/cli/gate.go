@@ -1,9 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/decodebench/decodebench/internal/profile"
+	"github.com/decodebench/decodebench/internal/redact"
 
 	"github.com/spf13/cobra"
 
@@ -112,7 +118,29 @@ func judge(cmd *cobra.Command, flags *settings, args []string) (_ compare.Verdic
 	case outcome.Comparison == nil || outcome.Comparison.Err() != nil:
 		return "", config, err
 	}
+	if session.Config.Gate.Profile && err == nil && base != nil {
+		attachProfile(cmd.Context(), *session, *base, head, outcome.Comparison)
+	}
 	return outcome.Comparison.Verdict, session.Config, errors.Join(err, printComparison(cmd, session.Config, *outcome.Comparison))
+}
+
+// attachProfile explains the largest loss of time, if there is one. The verdict stands even if it cannot.
+func attachProfile(ctx context.Context, session gate.Session, base, head gate.Side, c *compare.Comparison) {
+	losses := slices.DeleteFunc(slices.Clone(c.Changes), func(c compare.Change) bool {
+		return c.Verdict != compare.Regression || c.StepTimeChange == nil && c.Metric != compare.StepTime && c.FromContext == nil
+	})
+	if len(losses) == 0 {
+		return
+	}
+	worst := slices.MaxFunc(losses, func(a, b compare.Change) int {
+		return cmp.Compare(*cmp.Or(a.StepTimeChange, new(0.0)), *cmp.Or(b.StepTimeChange, new(0.0)))
+	})
+	difference, err := profile.Explain(ctx, session, base, head, worst.Cell)
+	if err != nil {
+		c.Notes = append(c.Notes, "There is no profile: "+redact.Text(err.Error()))
+		return
+	}
+	c.Profile, c.Notes = difference, append(report.ProfileLines(difference), c.Notes...)
 }
 
 // refuseIdleFlags keeps a flag that these sides have no use for from seeming to have had an effect.

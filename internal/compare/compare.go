@@ -43,6 +43,8 @@ type Comparison struct {
 	Notes   []string `json:"notes"`
 	// Checks are those of gate --check.
 	Checks []check.Result `json:"checks,omitempty"`
+	// Profile is that of gate --profile: a difference as the profile command gives it.
+	Profile any `json:"profile,omitempty"`
 	// Ended is why the head's run stopped, and Seconds how long it took, or nil if it was interrupted.
 	Ended   string   `json:"ended"`
 	Seconds *float64 `json:"seconds"`

@@ -14,12 +14,12 @@ import (
 
 // Explain profiles one cell of a comparison on both sides, and returns what differs. The session is
 // the one that judged them, and cell is the head's. It takes about as long as a default profile, or as
-// the comparison's budget if that is less.
+// the comparison's budget or runs if that is less.
 func Explain(ctx context.Context, session gate.Session, base, head gate.Side, cell results.Cell) (Difference, error) {
 	config := &session.Config
 	aim := min(autoBudget, cmp.Or(config.Budget, autoBudget))
 	config.Contexts, config.Allocate = []int{cell.Context}, cell.AllocatedContext
-	config.Runs, config.Budget, config.Out, config.Shard = 0, 0, "", configs.Shard{}
+	config.Budget, config.Out, config.Shard = 0, "", configs.Shard{}
 	report, err := run(ctx, session, []gate.Side{base, head}, aim, func(planned []results.PlannedCell) []int { return pairOf(planned, cell) })
 	if err != nil {
 		return Difference{}, err

@@ -13,9 +13,12 @@ import (
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "report FILE...",
-		Short:   "Print saved results again, in any format",
-		Example: "  decodebench report .decodebench/runs/*.jsonl --format csv",
+		Use:   "report FILE...",
+		Short: "Print saved results again, in any format",
+		Example: `  decodebench report .decodebench/runs/*.jsonl --format csv
+  decodebench report result.jsonl --format html > report.html
+  decodebench report cpu.jsonl gpu.jsonl --format svg > speed.svg
+  decodebench report old.jsonl --format gobench > old.txt`,
 	}
 	flags := addSettings(cmd, "format")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -26,7 +29,7 @@ func reportCommand() *cobra.Command {
 		if len(paths) == 0 {
 			return errors.New("report needs a result file; sweep saves them under .decodebench/runs/")
 		}
-		var summaries []results.Summary
+		var runs []report.Run
 		for _, path := range paths {
 			file, err := results.Open(path)
 			if err != nil {
@@ -35,21 +38,30 @@ func reportCommand() *cobra.Command {
 			if file.CutBytes > 0 {
 				tell(cmd, fmt.Sprintf("warning: the last line of %s was cut short and is left out; sweep --resume goes on from there.", path))
 			}
-			summaries = append(summaries, file.Summarize())
+			runs = append(runs, report.NewRun(file, path, config.Format))
 		}
-		return printSweeps(cmd, config.Format, summaries...)
+		return printRuns(cmd, config.Format, runs...)
 	}
 	return cmd
 }
 
-// printSweeps prints the report. Where that is for a program, the person gets the warnings on stderr.
-func printSweeps(cmd *cobra.Command, format string, summaries ...results.Summary) error {
-	if format == report.JSON || format == report.CSV {
-		for _, summary := range summaries {
-			for _, warning := range report.Warnings(summary) {
+// printRuns prints the report. Where that has no room for warnings, the person gets them on stderr.
+func printRuns(cmd *cobra.Command, format string, runs ...report.Run) error {
+	if format != report.Table && format != report.Markdown && format != report.HTML {
+		for _, run := range runs {
+			for _, warning := range report.Warnings(run.Summary) {
 				tell(cmd, "warning: "+warning)
 			}
 		}
 	}
-	return report.Sweeps(cmd.OutOrStdout(), format, summaries...)
+	return report.Runs(cmd.OutOrStdout(), format, runs...)
+}
+
+// printSweeps is printRuns for results whose files are not at hand.
+func printSweeps(cmd *cobra.Command, format string, summaries ...results.Summary) error {
+	var runs []report.Run
+	for _, summary := range summaries {
+		runs = append(runs, report.Run{Summary: summary})
+	}
+	return printRuns(cmd, format, runs...)
 }

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/decodebench/decodebench/internal/report"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +16,7 @@ type settings struct {
 	values []*flagValues
 	file   string
 
+	command       string
 	printsVerdict bool
 }
 
@@ -50,7 +48,7 @@ func allBut(names ...string) func(configs.Key) bool {
 }
 
 func addKeys(cmd *cobra.Command, wanted func(configs.Key) bool) *settings {
-	s := &settings{}
+	s := &settings{command: cmd.Name()}
 	cmd.Flags().SortFlags = false
 	for _, key := range configs.Keys() {
 		if !wanted(key) {
@@ -59,6 +57,9 @@ func addKeys(cmd *cobra.Command, wanted func(configs.Key) bool) *settings {
 		values := &flagValues{kind: "string"}
 		if key.Bare == "true" {
 			values.kind = "bool"
+		}
+		if key.Name == "format" {
+			key.Help = "`FORMAT` of the report: " + strings.Join(formatsOf(s.command), ", ") + " (default table)"
 		}
 		cmd.Flags().VarPF(values, key.Name, "", key.Help).NoOptDefVal = key.Bare
 		s.keys, s.values = append(s.keys, key), append(s.values, values)
@@ -81,10 +82,7 @@ func (s *settings) over(base configs.Config) (configs.Config, error) {
 			}
 		}
 	}
-	if base.Format == report.JUnit && !s.printsVerdict {
-		return base, errors.New("the format junit is for the verdict of compare and gate; choose from table, json, csv, md")
-	}
-	return base, nil
+	return base, s.checkFormat(base)
 }
 
 // given returns the values of the flags that were used. Of a flag that takes one, the last stands.

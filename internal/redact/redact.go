@@ -1,4 +1,5 @@
-// Package redact takes credentials and the user's home folder out of text that is shown or saved.
+// Package redact takes credentials and the home folder out of text that is shown or saved, and all
+// that identifies a person or a host out of text that is published.
 package redact
 
 import (

@@ -10,6 +10,7 @@ import (
 
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/compare"
+	"github.com/decodebench/decodebench/internal/page"
 	"github.com/decodebench/decodebench/results"
 )
 
@@ -20,18 +21,22 @@ func Comparison(w io.Writer, format string, c compare.Comparison) error {
 		return writeJSON(w, c)
 	case format == JUnit:
 		return writeJUnit(w, c)
+	case format == HTML:
+		return page.Report(w, []page.Article{comparisonArticle(c)})
+	case format == SVG:
+		return writeComparisonImage(w, c)
 	case format == CSV && c.Base == nil:
 		return writeCSV(w, c.Budgets)
 	case format == CSV:
 		return writeCSV(w, c.Changes)
 	}
-	page := &document{markdown: format == Markdown}
-	page.headline("decodebench: "+string(c.Verdict), c.Summary)
-	page.speeds(slices.DeleteFunc(slices.Clone(c.Changes), func(c compare.Change) bool { return !isOfCell(c) }))
-	page.verdicts(c)
-	page.list("Notes", c.Notes)
-	page.list("Measured", measured(c))
-	return page.writeTo(w)
+	d := &document{markdown: format == Markdown}
+	d.headline("decodebench: "+string(c.Verdict), c.Summary)
+	d.speeds(slices.DeleteFunc(slices.Clone(c.Changes), func(c compare.Change) bool { return !isOfCell(c) }))
+	d.lists(verdicts(c))
+	d.list("Notes", c.Notes)
+	d.fold("How it was measured", func() { d.list("Measured", measured(c)) })
+	return d.writeComment(w)
 }
 
 func isOfCell(c compare.Change) bool {
@@ -54,7 +59,7 @@ func (d *document) speeds(changes []compare.Change) {
 			columns = append(columns, c)
 		}
 	}
-	d.table(columns)
+	d.longTable(columns)
 }
 
 func speedOf(c compare.Change, value *float64) string {
@@ -80,19 +85,21 @@ var changeFigures = []struct {
 		return optional(c.TokensPerStepChange, signed)
 	}},
 	{"launches", func(c compare.Change) string { return strconv.Itoa(c.Launches) }},
-	{"verdict", func(c compare.Change) string {
-		switch {
-		case c.Improved:
-			return "improved"
-		case c.Verdict == compare.Pass && c.Accepted != "":
-			return "accepted"
-		}
-		return string(c.Verdict)
-	}},
+	{"verdict", outcome},
+}
+
+func outcome(c compare.Change) string {
+	switch {
+	case c.Improved:
+		return "improved"
+	case c.Verdict == compare.Pass && c.Accepted != "":
+		return "accepted"
+	}
+	return string(c.Verdict)
 }
 
 // verdicts explains every test that is not a plain pass, and names the rest.
-func (d *document) verdicts(c compare.Comparison) {
+func verdicts(c compare.Comparison) []page.List {
 	var improved, accepted, passed, alsoOpen []string
 	doubted := map[string]bool{} // the metrics that do not pass everywhere
 	for _, change := range c.Changes {
@@ -123,14 +130,13 @@ func (d *document) verdicts(c compare.Comparison) {
 	if len(alsoOpen) > 0 {
 		found[compare.Inconclusive] = append(found[compare.Inconclusive], "Not decided for every curve: "+strings.Join(alsoOpen, ", "))
 	}
-	d.list("Regressions", found[compare.Regression])
-	d.list("Inconclusive", found[compare.Inconclusive])
-	d.list("Improvements", improved)
-	d.list("Accepted losses", accepted)
-	d.list("Budgets kept", found[compare.Pass])
-	if len(passed) > 0 {
-		d.list("Also passed", []string{strings.Join(passed, ", ")})
-	}
+	return filled(
+		page.List{Heading: "Regressions", Lines: found[compare.Regression]},
+		page.List{Heading: "Inconclusive", Lines: found[compare.Inconclusive]},
+		page.List{Heading: "Improvements", Lines: improved},
+		page.List{Heading: "Accepted losses", Lines: accepted},
+		page.List{Heading: "Budgets kept", Lines: found[compare.Pass]},
+		page.List{Heading: "Also passed", Lines: known(joined(passed...))})
 }
 
 func measured(c compare.Comparison) (lines []string) {

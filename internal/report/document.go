@@ -1,4 +1,4 @@
-// Package report prints results as a table, Markdown, JSON or CSV.
+// Package report prints results for people and for programs, in each of the formats.
 package report
 
 import (
@@ -19,6 +19,9 @@ const (
 	JSON     = "json"
 	CSV      = "csv"
 	JUnit    = "junit" // for a verdict alone
+	HTML     = "html"
+	SVG      = "svg"
+	GoBench  = "gobench" // for results alone
 )
 
 // A document is a page for people, in plain text or in Markdown. Everything that is added to it

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/decodebench/decodebench/internal/page"
 	"github.com/decodebench/decodebench/internal/units"
 	"github.com/decodebench/decodebench/results"
 )
@@ -40,7 +41,8 @@ func remarks(s results.Summary) []string {
 	return append(notes, "Measure a real one with: "+realModel)
 }
 
-func (d *document) findings(s results.Summary, g grid) {
+// findings returns the answers that a run gives, in words.
+func findings(s results.Summary, g grid) []page.List {
 	var best, kept, kv, fits, commands []string
 	for _, b := range s.Findings.BestDraft {
 		plain := s.Cells[b.Plain]
@@ -64,18 +66,23 @@ func (d *document) findings(s results.Summary, g grid) {
 	}
 	for _, f := range s.Findings.Fastest {
 		cell := s.Cells[f.Cell]
-		commands = append(commands, fmt.Sprintf("%s tok/s at %s (%s):", figure(*cell.DecodeTPS), units.Tokens(cell.Context), g.label(cell.Cell, "draft "+g.depth(cell.Cell))), "  "+f.Command)
+		commands = append(commands, fmt.Sprintf("%s tok/s at %s (%s):", optional(cell.DecodeTPS, figure), units.Tokens(cell.Context), g.label(cell.Cell, "draft "+g.depth(cell.Cell))), "  "+f.Command)
 	}
-	d.list("Best draft depth", best)
-	d.list("Speed at long context", kept)
-	d.list("KV cache", kv)
-	d.list("Largest context that fitted", fits)
-	d.list("Command for the fastest settings", commands)
+	return filled(
+		page.List{Heading: "Best draft depth", Lines: best},
+		page.List{Heading: "Speed at long context", Lines: kept},
+		page.List{Heading: "KV cache", Lines: kv},
+		page.List{Heading: "Largest context that fitted", Lines: fits},
+		page.List{Heading: "Command for the fastest settings", Lines: commands})
+}
+
+func filled(lists ...page.List) []page.List {
+	return slices.DeleteFunc(lists, func(l page.List) bool { return len(l.Lines) == 0 })
 }
 
 func verdict(s results.Summary, g grid, b results.BestDraft) string {
 	fastest := s.Cells[b.Fastest]
-	speed := fmt.Sprintf("draft %s at %s", g.depth(fastest.Cell), withBounds(*fastest.Speedup, fastest.SpeedupLow, fastest.SpeedupHigh, ratio))
+	speed := fmt.Sprintf("draft %s at %s", g.depth(fastest.Cell), speedupOf(fastest))
 	switch {
 	case b.Verdict == results.PlainWins:
 		return "plain decoding wins; next is " + speed
@@ -89,4 +96,8 @@ func verdict(s results.Summary, g grid, b results.BestDraft) string {
 		ties = append(ties, g.depth(s.Cells[cell].Cell))
 	}
 	return speed + "; too close to tell from draft " + strings.Join(ties, " or ")
+}
+
+func speedupOf(c results.CellSummary) string {
+	return optional(c.Speedup, func(v float64) string { return withBounds(v, c.SpeedupLow, c.SpeedupHigh, ratio) })
 }

@@ -51,7 +51,7 @@ func bounds(low, high *float64, write func(float64) string) string {
 
 // withBounds writes an estimate, and its interval if it has one.
 func withBounds(estimate float64, low, high *float64, write func(float64) string) string {
-	if low == nil {
+	if low == nil || high == nil {
 		return write(estimate)
 	}
 	return fmt.Sprintf("%s (%s)", write(estimate), bounds(low, high, write))

@@ -20,7 +20,7 @@ func summary(t *testing.T) results.Summary {
 
 func render(t *testing.T, format string, s results.Summary) string {
 	var out strings.Builder
-	testkit.Must(t, Sweeps(&out, format, s))
+	testkit.Must(t, Runs(&out, format, Run{Summary: s}))
 	return out.String()
 }
 

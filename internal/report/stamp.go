@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,54 @@ func toolLine(s results.Stamp) string {
 	if s.Tool.Modified {
 		build += "+dirty"
 	}
-	return strings.TrimSpace(build) + ", " + s.Started.UTC().Format("2006-01-02 15:04 UTC")
+	return joined(strings.TrimSpace(build), started(s))
+}
+
+func started(s results.Stamp) string {
+	if s.Started.IsZero() {
+		return ""
+	}
+	return s.Started.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+// joined lists the parts that are known.
+func joined(parts ...string) string { return strings.Join(known(parts...), ", ") }
+
+func known(parts ...string) []string {
+	return slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
+}
+
+// ifKnown returns text, unless the count that it tells of is 0.
+func ifKnown[N int | int64](count N, text string) string {
+	if count == 0 {
+		return ""
+	}
+	return text
+}
+
+// hardware names a machine by its devices, or else by its CPU.
+func hardware(h results.Host) string {
+	var devices []string
+	for _, d := range h.Devices {
+		devices = append(devices, d.Name)
+	}
+	if kinds := distinct(devices); len(kinds) == 1 && len(devices) > 1 {
+		return fmt.Sprintf("%d × %s", len(devices), kinds[0])
+	}
+	return cmp.Or(strings.Join(known(devices...), " + "), joined(h.CPU, ifKnown(h.Cores, fmt.Sprintf("%d cores", h.Cores))), "unknown hardware")
+}
+
+func modelName(s results.Stamp) string { return cmp.Or(s.Model.Name, "unknown model") }
+
+// distinct keeps the first of each value.
+func distinct[T comparable](values []T) (kept []T) {
+	seen := map[T]bool{}
+	for _, v := range values {
+		if !seen[v] {
+			seen[v], kept = true, append(kept, v)
+		}
+	}
+	return kept
 }
 
 func hostAndModel(s results.Stamp) []string {
@@ -28,7 +76,7 @@ func hostAndModel(s results.Stamp) []string {
 	for _, device := range s.Host.Devices {
 		lines = append(lines, fmt.Sprintf("Device: %s, %s, %s", device.Backend, device.Name, size(device.MemoryBytes)))
 	}
-	if lines = append(lines, "Model: "+s.Model.Name); s.Model.SHA256 != "" {
+	if lines = append(lines, "Model: "+cmp.Or(s.Model.Name, results.Unknown)); s.Model.SHA256 != "" {
 		lines[len(lines)-1] += fmt.Sprintf(", %s, %s parameters in %s, SHA-256 %.*s",
 			s.Model.Architecture, parameters(s.Model.Parameters), s.Model.WeightType, shortHash, s.Model.SHA256)
 	}
@@ -42,18 +90,20 @@ func stampLines(s results.Summary, g grid) []string {
 			lines = append(lines, line)
 		}
 	}
-	if len(s.Cells) > 0 {
+	if isImported(s) { // its temperature is not known
+		lines = append(lines, "Settings: "+joined(g.fixed...))
+	} else if len(s.Cells) > 0 {
 		lines = append(lines, fmt.Sprintf("Settings: %s", strings.Join(append(g.fixed, fmt.Sprint("temperature ", s.Cells[0].Temperature)), ", ")))
 	}
 	return lines
 }
 
 func machine(h results.Host) string {
-	parts := []string{h.CPU, fmt.Sprintf("%d cores", h.Cores)}
+	parts := []string{h.CPU, ifKnown(h.Cores, fmt.Sprintf("%d cores", h.Cores))}
 	if features := slices.DeleteFunc(slices.Clone(headlineFeatures), func(f string) bool { return !slices.Contains(h.Features, f) }); len(features) > 0 {
 		parts = append(parts, strings.Join(features, " "))
 	}
-	parts = append(parts, units.Bytes(h.MemoryBytes), h.OS+"/"+h.Arch)
+	parts = append(parts, ifKnown(h.MemoryBytes, units.Bytes(h.MemoryBytes)), strings.Trim(h.OS+"/"+h.Arch, "/"))
 	if h.BandwidthGBps != nil {
 		parts = append(parts, fmt.Sprintf("reads %s GB/s", figure(*h.BandwidthGBps)))
 	}
@@ -63,5 +113,5 @@ func machine(h results.Host) string {
 	if h.MemoryLimitBytes != nil {
 		parts = append(parts, "limited to "+size(h.MemoryLimitBytes))
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(joined(parts...), results.Unknown)
 }

@@ -1,50 +1,11 @@
 package report
 
 import (
-	"io"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/decodebench/decodebench/results"
 )
-
-// A sweepJSON is what --format json prints for one result.
-type sweepJSON struct {
-	results.Summary
-	Notes []string `json:"notes"`
-}
-
-// A sweepRow is a cell, and enough of its stamp to tell runs apart in a spreadsheet.
-type sweepRow struct {
-	results.CellSummary
-	Started string `json:"started"`
-	CPU     string `json:"cpu"`
-	Commit  string `json:"commit"`
-}
-
-// Sweeps prints the summaries of one or more result files.
-func Sweeps(w io.Writer, format string, summaries ...results.Summary) error {
-	rows, runs := []sweepRow{}, []sweepJSON{}
-	page := &document{markdown: format == Markdown}
-	for _, s := range summaries {
-		for _, cell := range s.Cells {
-			rows = append(rows, sweepRow{cell, s.Stamp.Started.Format(time.RFC3339), s.Stamp.Host.CPU, s.Stamp.Tool.Commit})
-		}
-		runs = append(runs, sweepJSON{s, remarks(s)})
-		page.sweep(s)
-	}
-	switch {
-	case format == CSV:
-		return writeCSV(w, rows)
-	case format == JSON && len(runs) == 1:
-		return writeJSON(w, runs[0])
-	case format == JSON:
-		return writeJSON(w, map[string]any{"cells": rows, "runs": runs})
-	default:
-		return page.writeTo(w)
-	}
-}
 
 // Warnings returns each of the cells' warnings once.
 func Warnings(s results.Summary) (distinct []string) {
@@ -58,10 +19,13 @@ func Warnings(s results.Summary) (distinct []string) {
 	return distinct
 }
 
-func (d *document) sweep(s results.Summary) {
-	g := newGrid(s.Cells, func(c results.CellSummary) results.Cell { return c.Cell })
-	d.list("", stampLines(s, g))
-	columns := g.keyColumns()
+func gridOf(s results.Summary) grid {
+	return newGrid(s.Cells, func(c results.CellSummary) results.Cell { return c.Cell })
+}
+
+// sweepTable returns a row for each cell, and the notes that the rows refer to.
+func sweepTable(s results.Summary, g grid) (columns []column, notes []string) {
+	columns = g.keyColumns()
 	for _, f := range sweepFigures {
 		c := g.column(f.heading, func(i int) string { return f.value(s.Cells[i]) })
 		if slices.ContainsFunc(c.values, func(v string) bool { return v != unknown }) {
@@ -69,10 +33,18 @@ func (d *document) sweep(s results.Summary) {
 		}
 	}
 	marks, notes := g.notes(func(i int) (results.Status, []string) { return s.Cells[i].Status, s.Cells[i].Warnings })
-	d.table(append(columns, marks))
+	return append(columns, marks), notes
+}
+
+func (d *document) sweep(s results.Summary) {
+	g := gridOf(s)
+	columns, notes := sweepTable(s, g)
+	d.list("", stampLines(s, g))
+	d.table(columns)
 	d.list("Notes", notes)
+	d.bars(curvesOf(s))
 	d.list("", remarks(s))
-	d.findings(s, g)
+	d.lists(findings(s, g))
 }
 
 // sweepFigures are the table's columns. One that no cell has a value for is left out.

@@ -47,7 +47,7 @@ func (l Lines) legend(c *canvas, y int) int {
 		if x > imageMargin && x+width > imageWidth {
 			x, y = imageMargin, y+lineHeight
 		}
-		c.swatch(s.Style, x, y-4)
+		c.swatch(s, x, y-4)
 		c.add(`<text class="ink" x="%d" y="%d">%s</text>`, x+28, y, name)
 		x += width
 	}
@@ -56,14 +56,14 @@ func (l Lines) legend(c *canvas, y int) int {
 
 // Badge returns a label and a value side by side, as a README shows them. title is its tooltip.
 func Badge(label, value, title string) string {
-	const padding, mostLetters = 7, 40
+	const padding, mostLetters = 4, 40
 	label = runewidth.Truncate(label, mostLetters, "…")
-	left, right := 13*runewidth.StringWidth(label)/2, 13*runewidth.StringWidth(value)/2
+	left, right := letterWidth*runewidth.StringWidth(label), letterWidth*runewidth.StringWidth(value)
 	var c canvas
 	c.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="20" role="img"><title>%s</title>`, left+right+4*padding, title)
 	c.add(`<rect width="100%%" height="20" rx="3" fill="%s"/><path d="M3 0H%dV20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" fill="#444c56"/>`, light[0], left+2*padding)
-	c.add(`<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">`)
-	c.add(`<text x="%d" y="14" textLength="%d">%s</text>`, padding, left, label)
-	c.add(`<text x="%d" y="14" textLength="%d">%s</text></g></svg>`+"\n", left+3*padding, right, value)
+	c.add(`<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle">`)
+	c.add(`<text x="%d" y="14">%s</text>`, padding+left/2, label)
+	c.add(`<text x="%d" y="14">%s</text></g></svg>`+"\n", left+3*padding+right/2, value)
 	return c.String()
 }

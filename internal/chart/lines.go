@@ -16,6 +16,7 @@ type Lines struct {
 type Series struct {
 	Name   string
 	Style  int
+	Dashed bool
 	Points []Point // by ascending X
 }
 
@@ -51,21 +52,21 @@ func (l Lines) draw(c *canvas, tip string) {
 	c.add(`<text x="50%%" y="100%%" dy="36">%s</text><text x="-44" y="-14" text-anchor="start">%s</text></g>`, l.XTitle, l.YTitle)
 	for i, s := range l.Series {
 		across := func(p Point) float64 { return xs.at(p.X) + xs.dodge(i, len(l.Series)) }
-		c.startSeries(s.Style)
+		c.startSeries(s)
 		c.add(`<g stroke="currentColor" stroke-width="2" stroke-linecap="round">`)
 		for j, p := range s.Points {
 			if j > 0 {
 				c.add(`<line x1="%.1f%%" y1="%.1f%%" x2="%.1f%%" y2="%.1f%%"/>`, across(s.Points[j-1]), height(s.Points[j-1].Y), across(p), height(p.Y))
 			}
 			if p.Low != nil && p.High != nil {
-				c.add(`<line class="interval" x1="%.1f%%" x2="%.1[1]f%%" y1="%.1f%%" y2="%.1f%%" opacity=".4"/>`, across(p), height(*p.Low), height(*p.High))
+				c.add(`<line class="interval" x1="%.1f%%" x2="%.1[1]f%%" y1="%.1f%%" y2="%.1f%%" opacity=".35"/>`, across(p), height(*p.Low), height(*p.High))
 			}
 		}
 		c.add(`</g>`)
 		for _, p := range s.Points {
 			c.add(`<svg x="%.1f%%" y="%.1f%%" overflow="visible"><g class="point"`, across(p), height(p.Y))
 			c.add(tip, p.Tip)
-			c.add(`<circle r="9" opacity="0"/><path d="%s"/></g></svg>`, shapes[s.Style%len(shapes)])
+			c.add(`<circle r="9" opacity="0"/><path d="%s"/></g></svg>`, s.marker())
 		}
 		c.add(`</g>`)
 	}

@@ -94,7 +94,7 @@ func (a xAxis) labelled() (values []float64) {
 
 // dodge returns how far the ith of n series is moved sideways, so that intervals do not hide one another.
 func (a xAxis) dodge(i, n int) float64 {
-	gap := min(0.9, margin/float64(n))
+	gap := min(0.6, margin/float64(n))
 	if len(a.values) == 1 {
 		gap = min(14, 90/float64(n))
 	}

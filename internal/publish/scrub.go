@@ -121,6 +121,7 @@ func (s *scrubber) hideValue(at place, text string) string {
 		text = s.revisions[text]
 	case at.key == "env":
 		return s.identity.HideVariable(text)
+	case strings.Contains(text, "://"):
 	// These are one path, whatever spaces it has.
 	case at.key == "model" && rootedPath.MatchString(text), at.key == "workload" && strings.ContainsAny(text, `/\`):
 		text = redact.FileName(text)

@@ -50,6 +50,9 @@ func comparisonArticle(c compare.Comparison) page.Article {
 	}
 	if len(open) > 0 {
 		open[0].Note = "The dot is the head's change from the base, and the bar its 95% interval. The solid line is no change; the shaded side of the dashed threshold is a loss."
+		if c.Method != compare.Stored {
+			open[0].Note += " A change pairs the sides' samples, so it can differ from the ratio of their speeds."
+		}
 	}
 	stamp := c.Head.Stamp
 	return page.Article{
@@ -125,8 +128,13 @@ func sidesChart(c compare.Comparison) chart.Lines {
 		}
 	}
 	lines := byContext("Each side's speed", "tok/s", tick)
-	for i, c := range timedCurves(curvesOf(both)) {
-		lines.Series = append(lines.Series, c.series(c.name(), i, readSpeed))
+	pairs := grouped(timedCurves(curvesOf(both)), func(c curve) string { return strings.TrimPrefix(c.name(), c.cells[0].Role) })
+	for style, pair := range pairs {
+		for _, side := range pair {
+			s := side.series(side.name(), style, readSpeed)
+			s.Dashed = side.cells[0].Role == results.Base
+			lines.Series = append(lines.Series, s)
+		}
 	}
 	return lines
 }

@@ -17,12 +17,26 @@ import (
 	"github.com/decodebench/decodebench/internal/textfile"
 )
 
+// longestFlag is the most that fits on a phone's line.
+const longestFlag = 30
+
 //go:embed assets
 var assets embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"text": textfile.Printable}).ParseFS(assets, "assets/*.html"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"text": textfile.Printable, "prose": prose}).ParseFS(assets, "assets/*.html"))
 })
+
+// prose writes a sentence as text, and keeps each flag in it from breaking at a hyphen.
+func prose(sentence string) template.HTML {
+	words := strings.Split(template.HTMLEscapeString(textfile.Printable(sentence)), " ")
+	for i, word := range words {
+		if strings.HasPrefix(word, "--") && len(word) <= longestFlag {
+			words[i] = "<code>" + word + "</code>"
+		}
+	}
+	return template.HTML(strings.Join(words, " "))
+}
 
 // A frame is the style and script of one kind of page.
 type frame struct {

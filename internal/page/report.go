@@ -3,6 +3,7 @@ package page
 import (
 	"html/template"
 	"io"
+	"strings"
 
 	"github.com/decodebench/decodebench/internal/chart"
 )
@@ -10,6 +11,7 @@ import (
 // An Article is one run or one comparison.
 type Article struct {
 	Title    string
+	Subtitle string
 	Verdict  string // of a comparison
 	Facts    []string
 	Lead     string // the main finding
@@ -24,6 +26,7 @@ type Tile struct{ Label, Value, Unit, Detail string }
 type Section struct {
 	Heading, Note string
 	Folded        bool
+	InColumns     bool // of its lists
 	Lists         []List
 	Changes       []Change
 	Charts        []chart.Lines
@@ -77,5 +80,5 @@ type Entry struct {
 
 // Report writes one or more articles as a page.
 func Report(w io.Writer, articles []Article, links ...Link) error {
-	return write(w, "report.html", reportFrame(), articles[0].Title, links, articles)
+	return write(w, "report.html", reportFrame(), strings.TrimSpace(articles[0].Title+" "+articles[0].Subtitle), links, articles)
 }

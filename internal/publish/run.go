@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/page"
 	"github.com/decodebench/decodebench/internal/redact"
 	"github.com/decodebench/decodebench/internal/report"
@@ -44,7 +43,7 @@ func (f folder) add(source string, here redact.Identity) (listing, error) {
 	}
 	name := nameOf(file.Header.Stamp, scrubbed)
 	run := report.NewRun(file, path.Join(runsFolder, name+runEnding), report.HTML)
-	if err := checkFit(file, run.Summary); err != nil {
+	if err := checkFit(file, run); err != nil {
 		return listing{}, fmt.Errorf("%s: %w", source, err)
 	}
 	if err := f.saveRun(name, scrubbed); err != nil {
@@ -53,11 +52,11 @@ func (f folder) add(source string, here redact.Identity) (listing, error) {
 	return f.writePage(name, run)
 }
 
-func checkFit(file *results.File, s results.Summary) error {
+func checkFit(file *results.File, s report.Run) error {
 	switch {
 	case file.CutBytes > 0 || s.Ended == results.Interrupted:
 		return errors.New("the run did not finish; finish it with sweep --resume, or measure again")
-	case configs.OfResult(s.Config).Shard.Of > 1:
+	case s.Settings().Shard.Of > 1:
 		return errors.New("it is one shard of a run; join the shards with merge, and publish that")
 	case !slices.ContainsFunc(s.Cells, func(c results.CellSummary) bool { return c.Status == results.OK }):
 		return errors.New("no cell was measured; report says why")

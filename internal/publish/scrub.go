@@ -19,7 +19,6 @@ var (
 	wordFields  = strings.Fields("format status role backend kv_type os arch features chosen metric inconclusive")
 
 	hashOrTime = regexp.MustCompile(`^(?:[0-9a-f]*|[0-9T:.+-]+Z?)$`)
-	word       = regexp.MustCompile(`^(?:[a-z0-9_]*|decodebench-result)$`)
 	// usualRevision matches the names of revisions that are nobody's.
 	usualRevision = regexp.MustCompile(`^(?:\.|(?:origin/)?(?:HEAD|main|master|v?[\d.]+|[0-9a-f]{7,})[~^\d]*)$`)
 	rootedPath    = regexp.MustCompile(`^(?:[A-Za-z]:[/\\]|[/\\~]|\.\.?[/\\])`)
@@ -64,15 +63,19 @@ func scrub(text string, here redact.Identity) string {
 func isFixed(at place, text string) bool {
 	switch {
 	case at.key == "":
-		return !slices.Contains(freeKeys, at.parent) && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+		return !slices.Contains(freeKeys, at.parent) && isWord(text)
 	case slices.Contains(fixedFields, at.key) || at.parent == "binaries":
 		return hashOrTime.MatchString(text)
 	}
-	return !slices.Contains(freeKeys, at.parent) && (slices.Contains(wordFields, at.key) || at.parent == "end") && word.MatchString(text)
+	return !slices.Contains(freeKeys, at.parent) && (slices.Contains(wordFields, at.key) || at.parent == "end") && (isWord(text) || text == "decodebench-result")
+}
+
+func isWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' })
 }
 
 func (s *scrubber) learn(at place, text string) string {
-	if _, seen := s.done[placed{at, text}]; seen || isFixed(at, text) {
+	if isFixed(at, text) || s.done[placed{at, text}] != "" {
 		return text
 	}
 	if s.done[placed{at, text}] = text; at.key == "env" {

@@ -36,6 +36,7 @@ func Here() Identity {
 	hostname, _ := os.Hostname() // what cannot be had here is not in a result from here
 	home, _ := os.UserHomeDir()
 	id.addHost(hostname)
+	id.addSecret(secretsOfEnvironment()...)
 	id.addName(filepath.Base(home), os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("USERNAME"))
 	if account, err := user.Current(); err == nil {
 		id.addName(strings.Split(account.Username, `\`)...)
@@ -124,11 +125,10 @@ func (id *Identity) Hide(field, text string) string {
 	if isIdentifying(field, text) {
 		return Mark
 	}
-	text = Credentials(text, id.secrets...)
-	if isWord(text) {
+	if text = hideLiterals(text, id.secrets); isWord(text) {
 		return id.hideNames(hideMarks(text))
 	}
-	text = replaceSettings(text, hideSetting)
+	text = replaceSettings(hideCredentials(text), hideSetting)
 	return outside(publicName, text, func(part string) string {
 		return id.hideNames(hideMarks(hideAddresses(hidePaths(hideURLs(part)), isVersion(field))))
 	})

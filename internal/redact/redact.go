@@ -58,18 +58,30 @@ func Value(name, value string) string { return strings.TrimPrefix(Text(name+"="+
 // Credentials hides whatever is written as one, the values of this process's secret variables, and
 // the given secrets wherever they appear.
 func Credentials(text string, secrets ...string) string {
-	secrets = slices.Clone(secrets)
+	return hideCredentials(hideLiterals(text, append(secretsOfEnvironment(), secrets...)))
+}
+
+func secretsOfEnvironment() (secrets []string) {
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); IsSecretName(name) {
 			secrets = append(secrets, value)
 		}
 	}
+	return secrets
+}
+
+// hideLiterals sorts secrets, so that one is not spoilt by another that is a part of it.
+func hideLiterals(text string, secrets []string) string {
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		if len(secret) >= shortestLiteral {
 			text = strings.ReplaceAll(text, secret, Mark)
 		}
 	}
+	return text
+}
+
+func hideCredentials(text string) string {
 	for _, pattern := range patterns {
 		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
 			at := pattern.FindStringSubmatchIndex(match)

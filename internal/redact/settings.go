@@ -28,7 +28,7 @@ func kindOf(name string) settingKind {
 		words = words[:len(words)-1]
 	}
 	switch {
-	case len(words) == 0 || strings.HasPrefix(name, "--no-"): // such a flag has no value
+	case len(words) == 0 || words[0] == "no": // a switch, such as --no-host
 		return ordinarySetting
 	case slices.Contains(secretWords, words[len(words)-1]):
 		return secretSetting
@@ -59,14 +59,17 @@ const settingValue = `('[^']*'|"[^"]*"|[^\s'"]+)`
 
 func isHarmless(value string) bool { return harmless.MatchString(value) }
 
-// isIdentifying reports whether a value must go for its name's sake. A URL is left to be hidden as one.
+// isIdentifying reports whether a value must go for its name's sake.
 func isIdentifying(name, value string) bool {
 	kind := kindOf(name)
-	return kind != ordinarySetting && !isHarmless(value) && (kind == secretSetting || !strings.Contains(value, "://"))
+	return kind != ordinarySetting && !isHarmless(value)
 }
 
 // replaceSettings replaces the value of each flag, variable, header and NAME=VALUE pair in text.
 func replaceSettings(text string, replace func(name, value string, isVariable bool) string) string {
+	if !strings.ContainsAny(text, "=: \t") {
+		return text
+	}
 	for _, pattern := range append([]*regexp.Regexp{variable}, settings...) {
 		for _, at := range slices.Backward(pattern.FindAllStringSubmatchIndex(text, -1)) {
 			from, to := at[4], at[5]

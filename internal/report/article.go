@@ -25,8 +25,8 @@ func (r Run) Article() page.Article {
 		return article
 	}
 	acceptance := slices.Concat(chartsOf(curves, readAcceptance, "By context", "accepted", percent), positionCharts(curves))
-	return page.Article{Title: title(s.Stamp), Facts: facts(s), Lead: lead(curves), Tiles: tiles(s, curves), Sections: withContent(
-		page.Section{Heading: "Findings", Lists: append(findings(s, g), filled(page.List{Heading: "Bear in mind", Lines: remarks(s)})...)},
+	return page.Article{Title: modelName(s.Stamp), Subtitle: "on " + hardware(s.Stamp.Host), Facts: facts(s), Lead: lead(curves), Tiles: tiles(s, curves), Sections: withContent(
+		page.Section{Heading: "Findings", InColumns: true, Lists: append(findings(s, g), filled(page.List{Heading: "Bear in mind", Lines: remarks(s)})...)},
 		page.Section{Heading: "Speed against context", Charts: speedCharts(curves), Note: "Draft 0 is plain decoding. Upright bars are 95% intervals."},
 		page.Section{
 			Heading: "Speed-up from speculation", Maps: speedupMaps(curves),
@@ -92,7 +92,7 @@ func shadeOf(c curve, cell results.CellSummary) page.Shade {
 		shade.Text = "≈" + shade.Text
 		return shade
 	}
-	const levelsPerDoubling = 4
+	const levelsPerDoubling = 3
 	doublings := math.Log2(*cell.Speedup)
 	shade.Level = int(math.Copysign(min(3, math.Ceil(levelsPerDoubling*math.Abs(doublings))), doublings))
 	return shade

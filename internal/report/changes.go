@@ -105,15 +105,18 @@ func writerOf(metric string) func(float64) string {
 	case metric == configs.Acceptance:
 		return percent
 	case strings.HasSuffix(metric, "_bytes"):
-		return func(v float64) string {
-			if v < 0 {
-				return "-" + units.Bytes(int64(-v))
-			}
-			return units.Bytes(int64(v))
-		}
+		return signedAs(func(v float64) string { return units.Bytes(int64(v)) })
 	}
+	return signedAs(figure)
+}
+
+// signedAs lets a writer of sizes take a negative one.
+func signedAs(write func(float64) string) func(float64) string {
 	return func(v float64) string {
-		return fmt.Sprintf("%s%s", map[bool]string{true: "-"}[v < 0], figure(max(v, -v)))
+		if v < 0 {
+			return "-" + write(-v)
+		}
+		return write(v)
 	}
 }
 

@@ -159,7 +159,7 @@ func measured(c compare.Comparison) (lines []string) {
 func sideLine(side *compare.Side) string {
 	var parts []string
 	if side.Commit != "" {
-		parts = append(parts, fmt.Sprintf("%.*s %s", shortHash, side.Commit, side.Subject))
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%.*s %s", shortHash, side.Commit, side.Subject)))
 	}
 	for _, e := range side.Engines {
 		if name := strings.TrimSpace(e.Name + " " + e.Version); !slices.Contains(parts, name) {

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/textfile"
 	"github.com/decodebench/decodebench/results"
 )
@@ -103,7 +102,7 @@ func benchConfig(r Run) (all []benchfmt.Config) {
 	if len(r.Stamp.Host.Devices) > 0 {
 		pairs = append(pairs, [2]string{"gpu", hardware(r.Stamp.Host)})
 	}
-	if config := configs.OfResult(r.Config); isImported(r.Summary) {
+	if config := r.Settings(); isImported(r.Summary) {
 		pairs = append(pairs, [2]string{"sampling", "imported"})
 	} else {
 		pairs = append(pairs, [2]string{"sampling", fmt.Sprintf("%d tokens at temperature %g", config.Tokens, config.Temperature)})

@@ -56,7 +56,7 @@ func tiles(s results.Summary, curves []curve) (all []page.Tile) {
 		if isWithinNoise(best) {
 			detail += ", within noise"
 		}
-		all = append(all, page.Tile{Label: "Best speculation", Value: ratio(*best.Speedup), Unit: "plain speed", Detail: detail})
+		all = append(all, page.Tile{Label: "Best speculation", Value: ratio(*best.Speedup), Unit: "plain", Detail: detail})
 	}
 	if kv := s.Findings.KVPerToken; len(kv) > 0 {
 		cell := s.Cells[kv[0].Cell]

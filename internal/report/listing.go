@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/history"
@@ -24,13 +25,13 @@ func (r Run) Listing(name string) page.Run {
 	} else if isImported(r.Summary) {
 		listed.Kind = "imported"
 	}
-	config := configs.OfResult(r.Config)
+	config := r.Settings()
 	for _, c := range timedCurves(curvesOf(r.Summary)) {
 		cell := c.cells[0].Cell
 		engine := textfile.Printable(engineName(r.Summary, cell))
 		curve := page.Curve{
-			Engine: engine, Label: textfile.Printable(c.name()), Plain: cell.Draft <= 0, Key: r.keyOf(cell, config),
-			SetUp: textfile.Printable(joined(engine, pairing.Describe(cell, []string{"params", "backend", "workload", "kv_type", "threads", "drafter"}, c.depth))),
+			Engine: engine, Label: briefly(c.name()), Plain: cell.Draft <= 0, Key: r.keyOf(cell, config),
+			SetUp: briefly(joined(engine, pairing.Describe(cell, []string{"params", "backend", "workload", "kv_type", "threads", "drafter"}, c.depth))),
 		}
 		if commit, ok := history.Place(r.Summary, cell); ok {
 			curve.Commit = &page.Commit{ID: textfile.Printable(commit.ID), Time: commit.Time.UTC()}
@@ -49,6 +50,13 @@ func (r Run) Listing(name string) page.Run {
 		}
 	}
 	return listed
+}
+
+// briefly drops from a label the settings that a server does not reveal.
+func briefly(label string) string {
+	return joined(slices.DeleteFunc(strings.Split(textfile.Printable(label), ", "), func(part string) bool {
+		return part == results.Unknown || part == "threads "+results.Unknown
+	})...)
 }
 
 // keyOf hashes all that must agree for two curves to differ by their commit alone.

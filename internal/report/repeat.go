@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kballard/go-shellquote"
 
@@ -25,12 +26,12 @@ func (r Run) repeatCommands() []string {
 		path = filepath.Base(path)
 	}
 	commands := []string{"decodebench sweep --like " + shellquote.Join(filepath.ToSlash(path))}
-	c := configs.OfResult(r.Config)
+	c := r.Settings()
 	hasPlace := func(spec string) bool { return strings.Contains(spec, ":") }
-	if len(r.Config) == 0 || len(r.Sides)+len(c.Env)+len(c.Params) > 0 || c.Start != "" || slices.ContainsFunc(c.Engines, hasPlace) || c.Check() != nil {
+	if len(r.Sides)+len(c.Env)+len(c.Params) > 0 || c.Start != "" || slices.ContainsFunc(c.Engines, hasPlace) || c.Check() != nil {
 		return commands
 	}
-	words, usual := []string{"decodebench", "sweep"}, flagsOf(configs.Default())
+	words, usual := []string{"decodebench", "sweep"}, defaultFlags()
 	for _, flag := range flagsOf(c) {
 		if flag[0] == "--context" || !slices.Contains(usual, flag) {
 			words = append(words, known(flag[:]...)...)
@@ -38,6 +39,8 @@ func (r Run) repeatCommands() []string {
 	}
 	return append(commands, shellquote.Join(words...))
 }
+
+var defaultFlags = sync.OnceValue(func() [][2]string { return flagsOf(configs.Default()) })
 
 // flagsOf returns the flags and values that give a configuration's grid and sampling.
 func flagsOf(c configs.Config) (flags [][2]string) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"io"
 	"slices"
 	"time"
@@ -26,9 +27,15 @@ func NewRun(file *results.File, path, format string) Run {
 	case format == GoBench:
 		r.launches = launchesOf(file)
 	case format == HTML && compare.HasBase(file):
-		r.verdict = new(compare.Within(file, configs.OfResult(file.Header.Config).Gate))
+		r.verdict = new(compare.Within(file, r.Settings().Gate))
 	}
 	return r
+}
+
+// Settings returns the run's resolved configuration. What an imported one lacks is zero.
+func (r Run) Settings() (c configs.Config) {
+	_ = json.Unmarshal(r.Config, &c) // a report does without what is damaged
+	return c
 }
 
 // isImported reports whether another tool measured a result, which has speeds but no launches.

@@ -46,6 +46,8 @@ func ifKnown[N int | int64](count N, text string) string {
 	return text
 }
 
+var trademarks = strings.NewReplacer("(R)", "", "(TM)", "")
+
 // hardware names a machine by its devices, or else by its CPU.
 func hardware(h results.Host) string {
 	var devices []string
@@ -55,7 +57,7 @@ func hardware(h results.Host) string {
 	if kinds := distinct(devices); len(kinds) == 1 && len(devices) > 1 {
 		return fmt.Sprintf("%d × %s", len(devices), kinds[0])
 	}
-	return cmp.Or(strings.Join(known(devices...), " + "), joined(h.CPU, ifKnown(h.Cores, fmt.Sprintf("%d cores", h.Cores))), "unknown hardware")
+	return cmp.Or(strings.Join(known(devices...), " + "), joined(trademarks.Replace(h.CPU), ifKnown(h.Cores, fmt.Sprintf("%d cores", h.Cores))), "unknown hardware")
 }
 
 func modelName(s results.Stamp) string { return cmp.Or(s.Model.Name, "unknown model") }

@@ -47,12 +47,12 @@ function plot(into, series, {xTitle, xLabel, labelWidth, xScale = x => x, logY =
 
   const color = i => ({class: "s" + i % data.colors, fill: "currentColor"}), marker = i => data.markers[i % data.markers.length];
   const line = attributes => svg("line", {stroke: "currentColor", "stroke-width": 2, "stroke-linecap": "round", ...attributes});
-  const gap = xs.length > 1 ? Math.min(0.006, 0.04 / series.length) : Math.min(0.14, 0.9 / series.length);
+  const gap = xs.length > 1 ? Math.min(0.004, 0.04 / series.length) : Math.min(0.14, 0.9 / series.length);
   const curves = series.map((s, i) => {
     const at = p => percent(across(p.x) + gap * (i - (series.length - 1) / 2));
     return svg("g", color(i),
       s.points.slice(1).map((p, j) => line({x1: at(s.points[j]), y1: height(s.points[j].y), x2: at(p), y2: height(p.y)})),
-      s.points.filter(p => p.high).map(p => line({x1: at(p), x2: at(p), y1: height(p.low), y2: height(p.high), opacity: 0.4})),
+      s.points.filter(p => p.high).map(p => line({x1: at(p), x2: at(p), y1: height(p.low), y2: height(p.high), opacity: 0.35})),
       s.points.map(p => svg("svg", {x: at(p), y: height(p.y), overflow: "visible"},
         svg("g", {class: "point", tabindex: 0, role: "img", "aria-label": p.tip, "data-tip": p.tip}, svg("circle", {r: 9, opacity: 0}), svg("path", {d: marker(i)})))));
   });

@@ -38,7 +38,8 @@ function showOverlay(runs) {
     return (chosen("curves") || !plain.length ? all : plain).map(curve => ({run, curve}));
   });
   const differing = part => distinct(shown.map(part)).length > 1;
-  const parts = [s => s.run.model, s => s.run.hardware, s => s.curve.engine].filter(differing);
+  const soleEngine = s => enginesOf(s.run).length === 1 && s.curve.engine; // one of several is in the curve's label
+  const parts = [s => s.run.model, s => s.run.hardware, soleEngine].filter(differing);
   const label = s => [...parts.map(part => part(s)), s.curve.label, s.run.kind === "imported" && "imported"].filter(Boolean).join(", ");
   const labels = shown.map(label);
   const series = shown.slice(0, mostCurves).map((s, i) => {

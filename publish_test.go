@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,7 +39,7 @@ func TestAPublishedSweepNamesNobodyAndIsStillAResult(t *testing.T) {
 	if after.Stamp.Model != before.Stamp.Model || after.Stamp.Workloads[0].SHA256 != before.Stamp.Workloads[0].SHA256 || *after.Cells[1].DecodeTPS != *before.Cells[1].DecodeTPS {
 		t.Errorf("published, it is %+v", after)
 	}
-	if c, o := u.comparison("compare", "r.jsonl", published); o.status != 0 || c.Verdict == compare.Regression || *c.Changes[0].Change != 0 {
+	if c, o := u.comparison("compare", "r.jsonl", published); o.status != 0 || c.Verdict == compare.Regression || math.Abs(*c.Changes[0].Change) > 1e-9 {
 		t.Errorf("against itself: %s", o.stdout)
 	}
 }

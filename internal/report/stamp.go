@@ -76,7 +76,7 @@ func distinct[T comparable](values []T) (kept []T) {
 func hostAndModel(s results.Stamp) []string {
 	lines := []string{"Machine: " + machine(s.Host)}
 	for _, device := range s.Host.Devices {
-		lines = append(lines, fmt.Sprintf("Device: %s, %s, %s", device.Backend, device.Name, size(device.MemoryBytes)))
+		lines = append(lines, "Device: "+joined(device.Backend, device.Name, strings.TrimPrefix(size(device.MemoryBytes), unknown)))
 	}
 	if lines = append(lines, "Model: "+cmp.Or(s.Model.Name, results.Unknown)); s.Model.SHA256 != "" {
 		lines[len(lines)-1] += fmt.Sprintf(", %s, %s parameters in %s, SHA-256 %.*s",

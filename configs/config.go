@@ -68,7 +68,7 @@ type Param struct {
 
 // Chose reports whether a user set a key, in either spelling.
 func (c *Config) Chose(name string) bool {
-	return slices.Contains(c.Chosen, strings.ReplaceAll(name, "-", "_"))
+	return slices.Contains(c.Chosen, yamlName(name))
 }
 
 // Set gives a key its values, each written as on a command line. Its error does not name the key.
@@ -83,10 +83,10 @@ func (c *Config) Set(name string, values ...string) error {
 		return fmt.Errorf("it takes one value, not %d; keep one", len(values))
 	}
 	if !c.Chose(name) {
-		c.Chosen = append(slices.Clone(c.Chosen), strings.ReplaceAll(name, "-", "_"))
+		c.Chosen = append(slices.Clone(c.Chosen), yamlName(name))
 		slices.Sort(c.Chosen)
 	}
-	return keys[i].set(c, values)
+	return keys[i].set(c, withDecimalPoints(keys[i].Name, values))
 }
 
 // Check returns an error if the axes make no cells or more than MaxCells, or if a Config that was

@@ -67,10 +67,25 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	testkit.Must(t, err)
 	for _, text := range []string{
 		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16, "# a comment\n---\n" + clean + "---\n",
+		"Context: 512; 2 K\nDRAFT: 0..2",
 		"context:\n  - '512'\n  - 2048\ndraft: \"0,1,2\"", "context: 512,2k\ndraft: [0, &one 1, *one, 2]",
 	} {
 		if got, err := load(t, text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gave %+v, %v", text, got, err)
+		}
+	}
+}
+
+func TestValuesAsPeopleTypeThem(t *testing.T) {
+	for typed, clean := range map[string]string{
+		"temperature: 0,5": "temperature: 0.5", "threshold: 2,5 %": "threshold: 0.025", "KV Type: F16;Q8_0": "kv_type: f16,q8_0",
+		"threads: Auto, 4": "threads: [auto, 4]", "runs: AUTO": "runs: auto", "budget: 5M": "budget: 300s", "model: Embedded": "model: embedded",
+		"context: 128,256": "context: [128, 256]",
+	} {
+		want, err := load(t, clean)
+		testkit.Must(t, err)
+		if got, err := load(t, typed); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gave %+v, %v", typed, got, err)
 		}
 	}
 }
@@ -84,6 +99,9 @@ func TestBadFilesNameTheLineAndTheRemedy(t *testing.T) {
 		"kv_type: f16\nkv-type: q8_0": "line 2: \"kv-type\": it is already set on line 1",
 		"context:":                    "a value is missing",
 		"context: {from: 512}":        "a value or a flat list",
+		"context: 65,536":             "is 65,536 one number?",
+		"context: 512, 131,072":       "is 131,072 one number?",
+		"seed: 1\nSeed: 2":            "already set on line 1",
 		"seed: [1, 2]":                "takes one value",
 		"draft:\n\t- 1":               "line 2",
 		"\n":                          "is empty",

@@ -14,7 +14,10 @@ import (
 // doubling is the step of a range that doubles.
 const doubling = 0
 
-var number = regexp.MustCompile(`^(-?\d+(?:\.\d+)?)([km]?)$`)
+var number = regexp.MustCompile(`^(-?\d+(?:\.\d+)?) ?([km]?)$`)
+
+// grouped matches a number with a thousands separator that would pass for a list of two.
+var grouped = regexp.MustCompile(`(?:^|[\s,;])(\d{1,3},0\d\d|16,384|32,768|65,536|262,144|524,288)(?:$|[\s,;])`)
 
 // count reads a whole number, where k is 1024 and m is 1024k.
 func count(text string, least, most int) (int, error) {
@@ -33,7 +36,10 @@ func count(text string, least, most int) (int, error) {
 // counts reads numbers and ranges into ascending order. step is that of a range that gives none.
 func counts(values []string, least, most, step int) ([]int, error) {
 	var all []int
-	for _, item := range items(values) {
+	if match := grouped.FindStringSubmatch(strings.Join(values, " ")); match != nil {
+		return nil, fmt.Errorf("is %s one number? Write it without the comma, or put a space after the comma for two", match[1])
+	}
+	for _, item := range words(values) {
 		expanded, err := expand(item, least, most, step)
 		if err != nil {
 			return nil, err

@@ -42,7 +42,7 @@ var sweepKeys = []Key{
 		set:  func(c *Config, v []string) error { c.Engines = unique(v); return nil }},
 	{Name: "model", Example: "model.gguf",
 		Help: "`MODEL`: embedded, a GGUF path, hf:OWNER/REPO[:QUANT] or synth:SHAPE[:QUANT] (default embedded)",
-		set:  func(c *Config, v []string) error { c.Model = v[0]; return nil }},
+		set:  func(c *Config, v []string) error { c.Model = model(v[0]); return nil }},
 	{Name: "context", Example: "512,2k,8k", List: true,
 		Help: "prompt `TOKENS`: 512,2k; 512..32k doubles; 1k..8k+1k steps (default 512..16k)",
 		set: func(c *Config, v []string) (err error) {
@@ -126,9 +126,14 @@ var sweepKeys = []Key{
 		set:  func(c *Config, v []string) error { c.Resume = resume(v[0]); return nil }},
 }
 
-// findKey returns the index of a key in either spelling, or −1.
+var keySeparators = strings.NewReplacer("-", "_", " ", "_")
+
+// yamlName returns a key as the documentation writes it in YAML.
+func yamlName(name string) string { return keySeparators.Replace(strings.ToLower(name)) }
+
+// findKey returns the index of a key in any spelling, or −1.
 func findKey(name string) int {
-	return slices.IndexFunc(keys, func(k Key) bool { return k.Name == strings.ReplaceAll(name, "_", "-") })
+	return slices.IndexFunc(keys, func(k Key) bool { return strings.ReplaceAll(k.Name, "-", "_") == yamlName(name) })
 }
 
 // nearestKey returns the key that name was most likely meant to be, as YAML spells it.

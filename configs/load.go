@@ -66,7 +66,7 @@ func (c *Config) apply(name, text string) error {
 	lines := map[string]int{}
 	for i := 0; i+1 < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
-		canonical := strings.ReplaceAll(key.Value, "-", "_")
+		canonical := yamlName(key.Value)
 		if earlier, twice := lines[canonical]; twice {
 			err = fmt.Errorf("it is already set on line %d; keep one", earlier)
 		} else {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,33 @@ func items(values []string) (all []string) {
 	return unique(all)
 }
 
+// words splits values that cannot be paths, at commas or at the semicolons of some spreadsheets.
+func words(values []string) []string {
+	return items([]string{strings.ReplaceAll(strings.Join(values, ","), ";", ",")})
+}
+
+// fractional are the keys whose values are one fraction, in which a comma can only be a decimal one.
+var fractional = []string{"temperature", "threshold", "drift"}
+
+var decimalComma = regexp.MustCompile(`^(\s*(?:[\w-]+=)?\d+),(\d+\s*%?\s*)$`)
+
+func withDecimalPoints(key string, values []string) []string {
+	values = slices.Clone(values)
+	for i := 0; i < len(values) && slices.Contains(fractional, key); i++ {
+		values[i] = decimalComma.ReplaceAllString(values[i], "$1.$2")
+	}
+	return values
+}
+
+func isAuto(value string) bool { return strings.EqualFold(strings.TrimSpace(value), Auto) }
+
+func model(value string) string {
+	if strings.EqualFold(value, "embedded") {
+		return "embedded"
+	}
+	return value
+}
+
 // namesOrPaths splits values at commas, but for one that is the name of a file.
 func namesOrPaths(values []string) (all []string) {
 	for _, value := range values {
@@ -43,14 +71,14 @@ func namesOrPaths(values []string) (all []string) {
 }
 
 func choice(value string, allowed ...string) (string, error) {
-	if lower := strings.ToLower(value); slices.Contains(allowed, lower) {
+	if lower := strings.ToLower(strings.TrimSpace(value)); slices.Contains(allowed, lower) {
 		return lower, nil
 	}
 	return "", fmt.Errorf("%q is unknown; choose from %s", value, strings.Join(allowed, ", "))
 }
 
 func choices(values []string, allowed ...string) (chosen []string, err error) {
-	chosen = items(values)
+	chosen = words(values)
 	for i := range chosen {
 		if chosen[i], err = choice(chosen[i], allowed...); err != nil {
 			return nil, err
@@ -73,16 +101,20 @@ func drafters(values []string) (chosen []string, err error) {
 }
 
 func threads(values []string) ([]int, error) {
-	numbers := items(values)
-	if i := slices.Index(numbers, Auto); i >= 0 {
-		chosen, err := counts(slices.Delete(numbers, i, i+1), 1, maxThreads, 1)
-		return append([]int{0}, chosen...), err
+	all := words(values)
+	numbers := slices.DeleteFunc(slices.Clone(all), isAuto)
+	if len(numbers) == 0 {
+		return []int{0}, nil
 	}
-	return counts(numbers, 1, maxThreads, 1)
+	chosen, err := counts(numbers, 1, maxThreads, 1)
+	if len(numbers) < len(all) {
+		chosen = append([]int{0}, chosen...)
+	}
+	return chosen, err
 }
 
 func countOrAuto(value string, most int) (int, error) {
-	if value == Auto {
+	if isAuto(value) {
 		return 0, nil
 	}
 	return count(value, 1, most)
@@ -115,10 +147,10 @@ func boolean(value string) (bool, error) {
 }
 
 func duration(value string) (time.Duration, error) {
-	if value == Auto {
+	if isAuto(value) {
 		return 0, nil
 	}
-	d, err := time.ParseDuration(strings.ReplaceAll(value, " ", ""))
+	d, err := time.ParseDuration(strings.ReplaceAll(strings.ToLower(value), " ", ""))
 	if err != nil || d <= 0 {
 		return 0, fmt.Errorf("%q is not a length of time; give a positive one with a unit, such as 90s, 5m or 1h30m", value)
 	}

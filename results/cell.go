@@ -138,6 +138,9 @@ func (c *cellData) bySample() series {
 
 // over returns the paired ratio of c's rate to base's.
 func (c *cellData) over(base *cellData) interval {
+	if c.planned.Imported != nil { // nothing pairs its repetitions
+		return interval{estimate: *c.DecodeTPS / *base.DecodeTPS}
+	}
 	if min(c.Launches, base.Launches) < 2 {
 		return c.bySample().over(base.bySample())
 	}
@@ -146,7 +149,7 @@ func (c *cellData) over(base *cellData) interval {
 
 // relabel puts the engine's own figures in place of those that were planned.
 func (c *cellData) relabel() {
-	if c.Status != OK {
+	if c.Status != OK || len(c.samples) == 0 {
 		return
 	}
 	total := 0
@@ -159,13 +162,17 @@ func (c *cellData) relabel() {
 
 // explainTheRest gives a reason for every figure that is null and has none yet.
 func (c *cellData) explainTheRest() {
-	reason := "the engine does not report it"
+	reason := c.unreported()
 	if c.Status != OK {
 		reason = "the cell was not measured"
 	}
+	hidden := "the server does not reveal it"
+	if c.planned.Imported != nil {
+		hidden = reason
+	}
 	for name, count := range map[string]Count{"draft": c.Draft, "threads": c.Threads} {
 		if count < 0 {
-			c.unknown("the server does not reveal it", name)
+			c.unknown(hidden, name)
 		}
 	}
 	for field, value := range reflect.ValueOf(c.CellSummary).Fields() {

@@ -33,9 +33,7 @@ func (c *cellData) measureSteps() {
 		c.StepMS = new(milliseconds(total.time) / total.steps)
 		c.TokensPerStep = new(float64(total.tokens) / total.steps)
 	}
-	all := gaps(c.samples)
-	median, _ := stats.Median(all) // these fail only on no input, and the cell has been timed
-	rare, _ := stats.PercentileNearestRank(all, 99)
+	median, rare := medianAndRare(gaps(c.samples))
 	c.GapP50MS, c.GapP99MS = &median, &rare
 }
 

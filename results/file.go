@@ -35,6 +35,8 @@ type Header struct {
 	Sides []Side `json:"sides,omitempty"`
 	// Shards has the stamp of each part, in a file that was merged.
 	Shards []Stamp `json:"shards,omitempty"`
+	// Import is set in a file that holds another tool's figures.
+	Import *Import `json:"import,omitempty"`
 }
 
 // A Side is a comparison's base or head.
@@ -108,6 +110,9 @@ const (
 	EndedBudget  = "budget"  // the time is spent
 	EndedDecided = "decided" // every verdict is in
 )
+
+// EndedImported is the reason of an imported file, whose Elapsed is not known.
+const EndedImported = "imported"
 
 // Rounds returns the number of the latest round.
 func (f *File) Rounds() (latest int) {

@@ -111,7 +111,7 @@ func largestFits(cells []*cellData) []int {
 func fastest(cells []*cellData) []Fastest {
 	all := []Fastest{}
 	for _, group := range groupBy(cells, func(c *Cell) { *c = Cell{Role: c.Role, Engine: c.Engine, Workload: c.Workload} }) {
-		if group = timed(cells, group); len(group) == 0 {
+		if group = timed(cells, group); len(group) == 0 || cells[group[0]].planned.Imported != nil {
 			continue
 		}
 		best := slices.MaxFunc(group, func(a, b int) int {

@@ -12,17 +12,20 @@ import (
 // A series is a cell's decoding, by the independent units that it was measured in.
 type series map[int]span
 
-// without pools every unit but one.
-func (s series) without(unit int) (total span) {
-	for key, part := range s {
-		if key != unit {
-			total = total.plus(part)
-		}
+func (s series) total() (total span) {
+	for _, part := range s {
+		total = total.plus(part)
 	}
 	return total
 }
 
-func (s series) total() span { return s.without(math.MinInt) }
+// rates returns the rate of all units, and a function for that of all but one.
+func (s series) rates() (all float64, without func(unit int) float64) {
+	total := s.total()
+	return total.rate(), func(unit int) float64 {
+		return span{tokens: total.tokens - s[unit].tokens, time: total.time - s[unit].time}.rate()
+	}
+}
 
 // An interval is an estimate with 95% bounds, which are nil if there is too little to tell them.
 type interval struct {
@@ -51,7 +54,8 @@ func jackknife(units []int, estimate float64, without func(unit int) float64) in
 }
 
 func (s series) rate() interval {
-	return jackknife(slices.Sorted(maps.Keys(s)), s.total().rate(), func(unit int) float64 { return s.without(unit).rate() })
+	rate, without := s.rates()
+	return jackknife(slices.Sorted(maps.Keys(s)), rate, without)
 }
 
 // over returns the ratio of two rates. A unit is left out of both at once, so that what slowed
@@ -59,7 +63,7 @@ func (s series) rate() interval {
 func (s series) over(base series) interval {
 	units := maps.Clone(s)
 	maps.Copy(units, base)
-	return jackknife(slices.Sorted(maps.Keys(units)), s.total().rate()/base.total().rate(), func(unit int) float64 {
-		return s.without(unit).rate() / base.without(unit).rate()
-	})
+	rate, without := s.rates()
+	baseRate, baseWithout := base.rates()
+	return jackknife(slices.Sorted(maps.Keys(units)), rate/baseRate, func(unit int) float64 { return without(unit) / baseWithout(unit) })
 }

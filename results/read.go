@@ -12,10 +12,15 @@ import (
 	"slices"
 
 	"github.com/decodebench/decodebench/internal/textfile"
+	"github.com/decodebench/decodebench/internal/units"
 )
 
-// maxLineBytes is far above any record: a header of the largest grid, or the longest sample.
-const maxLineBytes = 16 << 20
+const (
+	// maxLineBytes is far above any record: a header of the largest grid, or the longest sample.
+	maxLineBytes = 16 << 20
+	// maxFileBytes holds over a million samples.
+	maxFileBytes = 4 << 30
+)
 
 // A record is one line, and has one field set. A reader skips a record of a kind that it does not know.
 type record struct {
@@ -26,10 +31,14 @@ type record struct {
 	End     *End     `json:"end,omitempty"`
 }
 
-var errNotAResult = errors.New("it is not a decodebench result; give the .jsonl file that sweep saved")
+var errNotAResult = errors.New("it is not a decodebench result; give the .jsonl file that sweep saved, with a record on each line, or import another tool's output first")
 
 // Open reads the result file at path.
-func Open(path string) (*File, error) {
+func Open(path string) (*File, error) { return open(path, keepDeliveries) }
+
+func keepDeliveries(s *Sample) { s.Deliveries = slices.Clone(s.Deliveries) }
+
+func open(path string, keep func(*Sample)) (*File, error) {
 	in, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("result file %s does not exist; check the path", path)
@@ -37,7 +46,12 @@ func Open(path string) (*File, error) {
 		return nil, err
 	}
 	defer in.Close()
-	f, err := Read(in)
+	if info, err := in.Stat(); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; give the .jsonl files in it", path)
+	} else if err == nil && info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("%s is over the limit of %s for a result; measure in several runs", path, units.Bytes(maxFileBytes))
+	}
+	f, err := read(in, keep)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -45,12 +59,16 @@ func Open(path string) (*File, error) {
 }
 
 // Read reads a result file. A last line that was cut short is left out; any other damage is an error.
-func Read(r io.Reader) (*File, error) {
-	f := &File{}
+func Read(r io.Reader) (*File, error) { return read(r, keepDeliveries) }
+
+// read calls keep on each sound sample, to copy what is wanted of deliveries that will be overwritten.
+func read(r io.Reader, keep func(*Sample)) (*File, error) {
+	f, records := &File{}, decoder{}
 	lines := bufio.NewScanner(textfile.Decoder(r))
-	lines.Buffer(nil, maxLineBytes)
+	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	var damage error
-	for number := 1; lines.Scan(); number++ {
+	number := 1
+	for ; lines.Scan(); number++ {
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue
@@ -58,15 +76,16 @@ func Read(r io.Reader) (*File, error) {
 		if damage != nil {
 			return nil, damage
 		}
-		var next record
-		err := json.Unmarshal(line, &next)
+		next, err := records.decode(line)
 		if f.Header.Format == "" {
 			if err := checkFormat(line); err != nil {
 				return nil, err
 			}
 		}
-		if err == nil {
-			err = f.add(next)
+		if count := len(f.Samples); err == nil {
+			if err = f.add(next); len(f.Samples) > count {
+				keep(&f.Samples[count])
+			}
 		}
 		if err != nil {
 			damage = fmt.Errorf("line %d is damaged (%w); restore the file, or delete that line and those after it", number, err)
@@ -75,9 +94,12 @@ func Read(r io.Reader) (*File, error) {
 			}
 		}
 	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) || err == nil && f.Header.Format == "" {
+	switch err := lines.Err(); {
+	case f.Header.Format == "" && (err == nil || errors.Is(err, bufio.ErrTooLong)):
 		return nil, errNotAResult
-	} else if err != nil {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d is over the limit of %s; restore the file, or delete that line and those after it", number, units.Bytes(maxLineBytes))
+	case err != nil:
 		return nil, err
 	}
 	return f, nil
@@ -109,7 +131,12 @@ func (f *File) add(r record) error {
 	case r.Header != nil && !slices.IsSortedFunc(r.Header.Cells, probesLast):
 		return errors.New("a cell follows a probe")
 	case r.Header != nil:
+		if err := r.Header.checkImport(); err != nil {
+			return err
+		}
 		f.Header = *r.Header
+	case f.Header.Import != nil && (r.Launch != nil || r.Failure != nil):
+		return errors.New("an imported result has no launches or failures")
 	case r.Launch != nil && r.Launch.ID != len(f.Launches)+1:
 		return fmt.Errorf("launch %d follows launch %d", r.Launch.ID, len(f.Launches))
 	case r.Launch != nil:

@@ -26,7 +26,7 @@ func readSample(t *testing.T) string {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	for _, path := range []string{sampleOfVersion1, "testdata/v1-servers.jsonl", "testdata/v1-gate.jsonl"} {
+	for _, path := range []string{sampleOfVersion1, "testdata/v1-servers.jsonl", "testdata/v1-gate.jsonl", "testdata/v1-imported.jsonl"} {
 		t.Run(path, func(t *testing.T) { assertOpensWhole(t, path) })
 	}
 }

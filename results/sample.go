@@ -50,6 +50,8 @@ type Sample struct {
 	Telemetry     Telemetry     `json:"telemetry,omitzero"`
 	// BandwidthGBps is the host's read bandwidth just after a prime, with every engine idle.
 	BandwidthGBps float64 `json:"bandwidth_gbps,omitempty"`
+
+	digest *digest // set only within SummarizeFile, which keeps just the first and last deliveries
 }
 
 // Totals count the steps after the first, for an engine that does not count them by the delivery.

@@ -68,6 +68,8 @@ type PlannedCell struct {
 	// Probe marks a comparison's shortest context again, with no more allocated than it needs. It is
 	// measured only to explain a loss. Probes come last, and a Summary leaves them out.
 	Probe bool `json:"probe,omitempty"`
+	// Imported takes the place of samples, in a file that has an Import.
+	Imported *ImportedFigures `json:"imported,omitempty"`
 }
 
 // Memory is the size of decode state in bytes. A nil figure is unknown.

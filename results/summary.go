@@ -33,6 +33,9 @@ type CellSummary struct {
 	Samples          int      `json:"samples"` // that the figures come from
 	Launches         int      `json:"launches"`
 	Looped           int      `json:"looped_samples"` // left out besides
+	// Source is the tool that measured an imported cell, and Definition what it means by DecodeTPS.
+	Source     string `json:"source,omitempty"`
+	Definition string `json:"definition,omitempty"`
 
 	DecodeTPS            *float64  `json:"decode_tps"`
 	DecodeTPSLow         *float64  `json:"decode_tps_low"`
@@ -101,6 +104,9 @@ func (f *File) Summarize() Summary {
 	if f.End != nil {
 		s.Ended = f.End.Reason
 	}
+	if f.Header.Import != nil {
+		s.Engines = append(s.Engines, f.Header.Import.Engine)
+	}
 	for _, l := range f.Launches {
 		if !slices.ContainsFunc(s.Engines, l.Engine.equal) {
 			s.Engines = append(s.Engines, l.Engine)
@@ -108,7 +114,11 @@ func (f *File) Summarize() Summary {
 	}
 	cells := slices.DeleteFunc(f.sortIntoCells(), func(c *cellData) bool { return c.planned.Probe })
 	for _, c := range cells {
-		c.measure()
+		if f.Header.Import != nil {
+			c.takeImported(f.Header.Import)
+		} else {
+			c.measure()
+		}
 	}
 	pairWithPlain(cells)
 	s.Findings = find(cells)

@@ -1,9 +1,6 @@
 package results
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // loopBelow is the share of distinct 4-grams under which an output counts as a loop.
 const loopBelow = 0.5
@@ -23,6 +20,9 @@ type span struct {
 }
 
 func (s *Sample) tokens() (count int) {
+	if s.digest != nil {
+		return s.digest.tokens
+	}
 	for _, d := range s.Deliveries {
 		count += d.Tokens
 	}
@@ -43,6 +43,9 @@ func (s *Sample) firstBurst() int {
 // decoding returns the sample's span. Whatever arrived with the first token is outside it, since
 // the time that it took cannot be told from the prefill's.
 func (s *Sample) decoding() (total span) {
+	if s.digest != nil {
+		return s.digest.decoding
+	}
 	first := s.firstBurst()
 	for _, d := range s.Deliveries[first:] {
 		total = total.plus(span{d.Tokens, float64(d.Steps), 0, d.Steps == 0})
@@ -71,6 +74,10 @@ type draftTally struct {
 
 func tallyDrafts(samples []*Sample) (t draftTally) {
 	for _, s := range samples {
+		if s.digest != nil {
+			t.add(s.digest.drafts)
+			continue
+		}
 		if s.Totals != nil {
 			t.drafted, t.accepted, t.told = t.drafted+s.Totals.Drafted, t.accepted+s.Totals.Accepted, true
 			for i, drafted := range s.Totals.DraftedAt {
@@ -88,6 +95,13 @@ func tallyDrafts(samples []*Sample) (t draftTally) {
 	return t
 }
 
+func (t *draftTally) add(other draftTally) {
+	t.drafted, t.accepted, t.told = t.drafted+other.drafted, t.accepted+other.accepted, t.told || other.told
+	for i, drafted := range other.draftedAt {
+		t.place(i, drafted, other.acceptedAt[i])
+	}
+}
+
 func (t *draftTally) place(position, drafted, accepted int) {
 	if position == len(t.draftedAt) {
 		t.draftedAt, t.acceptedAt = append(t.draftedAt, 0), append(t.acceptedAt, 0)
@@ -95,17 +109,6 @@ func (t *draftTally) place(position, drafted, accepted int) {
 	t.draftedAt[position] += drafted
 	t.acceptedAt[position] += accepted
 	t.placed += drafted
-}
-
-// gaps returns the milliseconds between successive deliveries, sorted.
-func gaps(samples []*Sample) (all []float64) {
-	for _, s := range samples {
-		for i, d := range s.Deliveries[1:] {
-			all = append(all, milliseconds(d.At-s.Deliveries[i].At))
-		}
-	}
-	slices.Sort(all)
-	return all
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -22,9 +22,15 @@ const (
 // unreadFolders hold what tools wrote or fetched.
 var unreadFolders = []string{"node_modules", "__pycache__", "__MACOSX", "vendor", "venv"}
 
+// IsBuiltIn reports whether Load takes name as a built-in workload's, and so reads no file for it.
+func IsBuiltIn(name string) bool { return slices.Contains(builtInNames, name) }
+
 func own(path string) (*Workload, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
+		if w := builtIn(strings.ToLower(path)); w != nil {
+			return w, nil
+		}
 		return nil, fmt.Errorf("%q is neither built in nor a path; choose from %s, or give a file or folder", path, strings.Join(builtInNames, ", "))
 	} else if err != nil {
 		return nil, err

@@ -22,13 +22,22 @@ func sweepCommand() *cobra.Command {
   decodebench sweep --engine llamacpp --model hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q4_K_M --backend cpu,cuda
   decodebench sweep --engine 'llamacpp:llama-server -fa {fa}' --param fa=on,off --model model.gguf
   decodebench sweep --engine openai:http://127.0.0.1:8000 --context 512..8k
-  decodebench sweep --config long-context --dry-run`,
+  decodebench sweep --config long-context --dry-run
+  decodebench sweep --like published.jsonl --model model.gguf`,
 	}
-	flags := addConfig(cmd, func(k configs.Key) bool { return !k.Gate })
+	flags := addConfig(cmd, func(k configs.Key) bool { return !k.Gate || k.Name == "force" })
+	likePath := cmd.Flags().String("like", "", "repeat the run in a result `FILE` on this machine; other flags override its settings")
+	cmd.Flags().Lookup("force").Usage = "with --like, go on although the model or a workload differs"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, resumed, err := sweepConfig(flags, args)
 		if err != nil {
 			return err
+		}
+		switch {
+		case cmd.Flags().Changed("like"):
+			return repeatSweep(cmd, flags, config, *likePath)
+		case cmd.Flags().Changed("force"):
+			return errors.New("--force is for --like; leave it out")
 		}
 		sweep, err := prepare.Resolve(cmd.Context(), config, reporter(cmd))
 		if err != nil {
@@ -73,7 +82,39 @@ func runSweep(cmd *cobra.Command, sweep prepare.Sweep, path string) (err error) 
 	if err != nil {
 		return err
 	}
-	err = sweep.Measure(cmd.Context(), log, path)
+	return measureSweep(cmd, sweep, log, path)
+}
+
+// repeatSweep runs the sweep of a result, under the settings that the user has given.
+func repeatSweep(cmd *cobra.Command, flags *settings, given configs.Config, like string) error {
+	original, config, err := prepare.Like(like, given, reporter(cmd))
+	if err != nil {
+		return err
+	}
+	if config, err = flags.over(config); err != nil {
+		return err
+	}
+	sweep, err := prepare.Resolve(cmd.Context(), config, reporter(cmd))
+	if err != nil {
+		return err
+	}
+	header, err := sweep.Repeating(cmd.Context(), original)
+	if err != nil {
+		return err
+	}
+	if config.DryRun {
+		return report.Estimate(cmd.OutOrStdout(), config.Format, sweep.Estimate())
+	}
+	path := prepare.PathFor(config.Out, header)
+	log, err := results.Create(path, header)
+	if err != nil {
+		return err
+	}
+	return measureSweep(cmd, sweep, log, path)
+}
+
+func measureSweep(cmd *cobra.Command, sweep prepare.Sweep, log *results.Log, path string) error {
+	err := sweep.Measure(cmd.Context(), log, path)
 	summary := log.File.Summarize()
 	if err == nil && !slices.ContainsFunc(summary.Cells, func(c results.CellSummary) bool { return c.Status == results.OK }) {
 		reasons := summary.Cells[0].Warnings

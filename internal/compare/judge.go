@@ -29,6 +29,9 @@ type judge struct {
 }
 
 func (j *judge) conclude() Comparison {
+	if j.head.isImported() || j.base != nil && j.base.isImported() {
+		return j.concludeImported()
+	}
 	c := Comparison{Verdict: Pass, Method: Alone, Head: &j.head.Side, Ended: results.Interrupted, Changes: []Change{}}
 	j.varying, j.shards = pairing.Varying(settingsOf(j.head.cells)), max(1, configs.OfResult(j.head.file.Header.Config).Shard.Of)
 	if end := j.head.file.End; end != nil {

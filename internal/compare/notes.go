@@ -59,7 +59,10 @@ func (j *judge) noteEngines() {
 		return
 	}
 	first := func(s *side, c *cell) results.Engine { return s.file.Launches[c.seen[0].Launch-1].Engine }
-	base, head := first(j.base, j.pairs[i].base), first(j.head, j.pairs[i].head)
+	j.noteEnginePair(first(j.base, j.pairs[i].base), first(j.head, j.pairs[i].head))
+}
+
+func (j *judge) noteEnginePair(base, head results.Engine) {
 	var settings []string
 	for _, name := range changedKeys(base.Settings, head.Settings) {
 		settings = append(settings, fmt.Sprintf("%s (%s to %s)", name, orNone(base.Settings[name]), orNone(head.Settings[name])))

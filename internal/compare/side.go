@@ -74,6 +74,9 @@ func newSide(f *results.File, all fileCells, role string) *side {
 			s.Side.Side = described
 		}
 	}
+	if s.isImported() {
+		s.addEngine(f.Header.Import.Engine)
+	}
 	for _, c := range all.cells {
 		if cmp.Or(c.Role, results.Head) != role {
 			continue

@@ -62,6 +62,9 @@ func (j *judge) drift(t *test) float64 {
 
 // Differences names what makes two runs incomparable, each with both values.
 func Differences(a, b results.Header) []string {
+	if a.Import != nil || b.Import != nil {
+		return importedDifferences(a, b)
+	}
 	return slices.Concat(HardwareDifferences(a.Stamp.Host, b.Stamp.Host), TaskDifferences(a, b))
 }
 

@@ -65,6 +65,8 @@ func readShards(paths []string) ([]part, error) {
 			parts = make([]part, min(shard.Of, 1<<16))
 		}
 		switch {
+		case file.Header.Import != nil:
+			return nil, fmt.Errorf("%s was imported, and merge takes only the shards of one run; report prints several results together", path)
 		case shard.Of == 0 || p.config.Check() != nil:
 			return nil, fmt.Errorf("%s is not a shard; merge takes the files of one run with --shard I/N, and report prints several others together", path)
 		case shard.Of != len(parts):

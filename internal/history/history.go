@@ -72,16 +72,21 @@ type Builder struct {
 	commits  map[string]Commit
 	series   map[string]*track
 	unplaced int
+	builds   map[string]int // the number of each imported commit that has one
+	caveats  []string       // of imported results
 }
 
-// Commits returns those that have been seen, by time.
+// Commits returns those that have been seen, by time, or by build number if all were imported with one.
 func (b *Builder) Commits() []Commit {
+	if len(b.builds) == len(b.commits) {
+		return slices.SortedFunc(maps.Values(b.commits), func(x, y Commit) int { return cmp.Or(b.builds[x.ID]-b.builds[y.ID], cmp.Compare(x.ID, y.ID)) })
+	}
 	return slices.SortedFunc(maps.Values(b.commits), func(x, y Commit) int { return cmp.Or(x.Time.Compare(y.Time), cmp.Compare(x.ID, y.ID)) })
 }
 
 // Finish works out the history, given the commits in their order.
 func (b *Builder) Finish(host results.Host, commits []Commit) History {
-	h := History{Host: host, Commits: commits, Series: []Series{}, Notes: []string{}}
+	h := History{Host: host, Commits: commits, Series: []Series{}, Notes: append([]string{}, b.caveats...)}
 	tracks := slices.SortedFunc(maps.Values(b.series), func(x, y *track) int {
 		return cmp.Or(cmp.Compare(x.family, y.family), cmp.Compare(x.cell.Context, y.cell.Context), cmp.Compare(x.cell.Draft, y.cell.Draft), cmp.Compare(x.cell.Drafter, y.cell.Drafter))
 	})

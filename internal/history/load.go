@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ type machine struct {
 
 func (m *machine) String() string {
 	name := fmt.Sprintf("%s, %d threads, %s", m.host.CPU, m.host.Threads, m.host.OS)
+	if m.host.OS == "" {
+		name = cmp.Or(m.host.CPU, "an unnamed machine") + " (imported)"
+	}
 	for _, device := range m.host.Devices {
 		name += ", " + device.Name
 	}
@@ -44,11 +48,8 @@ func Load(ctx context.Context, paths []string, wanted string, gate configs.Gate,
 			shards++
 			return
 		}
-		if len(f.Samples) == 0 {
-			return
-		}
-		copyOf := fmt.Sprint(f.Header.Stamp.Started, len(f.Samples), f.Samples[0].Deliveries)
-		if seen[copyOf] {
+		copyOf := fingerprint(f)
+		if copyOf == "" || seen[copyOf] {
 			return
 		}
 		seen[copyOf] = true
@@ -79,6 +80,21 @@ func Load(ctx context.Context, paths []string, wanted string, gate configs.Gate,
 		return h, errors.New("no result has a commit or an engine version to place it by; run gate or compare on git revisions, with nothing uncommitted")
 	}
 	return h, nil
+}
+
+// fingerprint is the same for copies of a result, and empty for one that has no figures.
+func fingerprint(f *results.File) (text string) {
+	if len(f.Samples) > 0 {
+		return fmt.Sprint(f.Header.Stamp.Started, len(f.Samples), f.Samples[0].Deliveries)
+	}
+	if f.Header.Import == nil {
+		return ""
+	}
+	var speeds []float64
+	for _, c := range f.Header.Cells {
+		speeds = append(speeds, c.Imported.DecodeTPS)
+	}
+	return fmt.Sprint(f.Header.Stamp.Started, f.Header.Import.Engine.Version, speeds)
 }
 
 func isShard(f *results.File) bool { return configs.OfResult(f.Header.Config).Shard.Of > 1 }

@@ -45,7 +45,7 @@ func linkOf(value float64, low, high *float64) link {
 // Add takes in a sweep or a comparison.
 func (b *Builder) Add(f *results.File) {
 	if b.commits == nil {
-		b.commits, b.series = map[string]Commit{}, map[string]*track{}
+		b.commits, b.series, b.builds = map[string]Commit{}, map[string]*track{}, map[string]int{}
 	}
 	summary, unplaced := f.Summarize(), false
 	for _, c := range summary.Cells {
@@ -59,6 +59,9 @@ func (b *Builder) Add(f *results.File) {
 		if earlier, seen := b.commits[commit.ID]; !seen || commit.Time.Before(earlier.Time) {
 			b.commits[commit.ID] = commit
 		}
+		if f.Header.Import != nil {
+			b.noteImport(f.Header, commit)
+		}
 		c.Context = c.RequestedContext
 		t := b.trackOf(f.Header, c.Cell)
 		t.readings[commit.ID] = append(t.readings[commit.ID], reading{linkOf(*c.DecodeTPS, c.DecodeTPSLow, c.DecodeTPSHigh), c.AcceptanceRate, c.KVAllocatedBytes})
@@ -68,6 +71,20 @@ func (b *Builder) Add(f *results.File) {
 	}
 	if compare.HasBase(f) && len(summary.Sides) == 2 && summary.Sides[0].Commit != "" && summary.Sides[1].Commit != "" && !unplaced {
 		b.addLinks(f, [2]string{summary.Sides[0].Commit, summary.Sides[1].Commit})
+	}
+}
+
+func (b *Builder) noteImport(h results.Header, commit Commit) {
+	var build int
+	if _, err := fmt.Sscanf(h.Import.Engine.Version, "b%d", &build); err == nil {
+		b.builds[commit.ID] = build
+	}
+	caveat := fmt.Sprintf("In results imported from %s, speed is %s.", h.Import.Source, h.Import.Definition)
+	if h.Stamp.Host.CPU == "" {
+		caveat += " They do not name their machine, and are taken to be from one."
+	}
+	if !slices.Contains(b.caveats, caveat) {
+		b.caveats = append(b.caveats, caveat)
 	}
 }
 
@@ -111,6 +128,9 @@ func (b *Builder) trackOf(h results.Header, c results.Cell) *track {
 		if w.Name == c.Workload {
 			text = w.SHA256
 		}
+	}
+	if i := h.Import; i != nil { // other settings come and go between the tool's versions
+		text = fmt.Sprintf("%q", []string{i.Definition, i.Engine.Settings["tokens"], i.Engine.Settings["n_gpu_layers"], cmp.Or(i.Engine.Settings["flash_attn"], "0")})
 	}
 	c.Role = ""
 	family := fmt.Sprintf("%q", []any{c.Engine, c.Model, h.Stamp.Model.SHA256, c.Backend, text, c.KVType, c.Threads, c.Params, fmt.Sprint(c.Temperature, config.Thinking, config.Tokens, config.Allocate)})

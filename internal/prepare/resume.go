@@ -16,6 +16,9 @@ import (
 	"github.com/decodebench/decodebench/results"
 )
 
+// ImportedPrefix starts the names that import gives its results.
+const ImportedPrefix = "imported-"
+
 // Saved returns the path of the run that given resumes, and that run's configuration. The user's
 // settings are to be laid over it again.
 func Saved(given configs.Config) (string, configs.Config, error) {
@@ -27,6 +30,9 @@ func Saved(given configs.Config) (string, configs.Config, error) {
 	file, err := results.Open(path)
 	if err != nil {
 		return "", config, err
+	}
+	if file.Header.Import != nil {
+		return "", config, fmt.Errorf("%s was imported, and cannot be resumed; name a sweep's file", path)
 	}
 	if err := json.Unmarshal(file.Header.Config, &config); err != nil || config.Check() != nil {
 		return "", config, fmt.Errorf("%s has a damaged configuration; start a new sweep", path)
@@ -58,6 +64,7 @@ func resumePath(given configs.Config) (string, error) {
 		return host.ExpandHome(given.Out), nil
 	}
 	runs, _ := filepath.Glob(filepath.Join(RunsFolder, "*.jsonl")) // the pattern is well formed
+	runs = slices.DeleteFunc(runs, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ImportedPrefix) })
 	if len(runs) == 0 {
 		return "", fmt.Errorf("there is no run to resume under %s; name one with --resume FILE", RunsFolder)
 	}

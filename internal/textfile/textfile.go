@@ -36,15 +36,29 @@ func Read(path string, limit int64) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	limited := &io.LimitedReader{R: file, N: limit + 1} // a pipe has no size to ask for
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return "", fmt.Errorf("%s is a folder; name a file", path)
+	} else if err == nil && info.Size() > limit {
+		return "", tooLarge(path, limit)
+	}
+	return ReadFrom(file, path, limit)
+}
+
+// ReadFrom is Read for a stream, which errors call by name.
+func ReadFrom(r io.Reader, name string, limit int64) (string, error) {
+	limited := &io.LimitedReader{R: r, N: limit + 1} // a pipe has no size to ask for
 	data, err := io.ReadAll(Decoder(limited))
 	switch {
 	case err != nil:
 		return "", err
 	case limited.N == 0:
-		return "", fmt.Errorf("%s is over the limit of %s; use a smaller file", path, units.Bytes(limit))
+		return "", tooLarge(name, limit)
 	case !utf8.Valid(data) || strings.ContainsRune(string(data), 0):
-		return "", fmt.Errorf("%s %w", path, ErrNotText)
+		return "", fmt.Errorf("%s %w", name, ErrNotText)
 	}
 	return lineEnds.Replace(string(data)), nil
+}
+
+func tooLarge(name string, limit int64) error {
+	return fmt.Errorf("%s is over the limit of %s; use a smaller file", name, units.Bytes(limit))
 }

@@ -108,14 +108,12 @@ func TestLikeRepeatsARunAndChecksItsHashes(t *testing.T) {
 	if a, b := outputs("first.jsonl"), outputs("again.jsonl"); len(a) != len(first.Cells) || !reflect.DeepEqual(a, b) {
 		t.Errorf("the first run wrote %v, and the second %v", a, b)
 	}
-	if s := u.summary("sweep", "--like", "first.jsonl", "--workload", "prose", "--draft", "0"); len(s.Cells) != 1 || s.Cells[0].Workload != "prose" || s.Cells[0].Context != 128 {
-		t.Errorf("flags did not override: %+v", s.Cells)
-	}
 	u.saves("other.jsonl", strings.Replace(readFile(t, filepath.Join(u.home, "first.jsonl")), first.Stamp.Model.SHA256, "00ff", 1))
 	u.isRefused(`the result's "decodebench-4m" has "00ff"`, "sweep", "--like", "other.jsonl", "--workload", "code")
 	u.saves("mine.txt", "Other text.")
 	u.isRefused(`the workload "mine.txt" has SHA-256`, like...)
-	assertContains(t, u.run(append(like, "--force", "--dry-run")...).stderr, "not comparable")
+	o := u.run("sweep", "--like", "first.jsonl", "--workload", "prose,mine.txt", "--context", "333", "--draft", "0", "--force", "--dry-run")
+	assertContains(t, o.stdout+o.stderr, "not comparable", "prose", "333")
 }
 
 func TestLikeUsesNothingThatAResultNames(t *testing.T) {

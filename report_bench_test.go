@@ -76,5 +76,5 @@ func writeLongSweep(b *testing.B, path string, samples int) {
 		before, after, _ := strings.Cut(string(fields), `"deliveries":null`)
 		fmt.Fprintf(out, `{"sample":%s"deliveries":[%s]%s}`+"\n", before, deliveries[1:], after)
 	}
-	testkit.Must(b, errors.Join(out.Flush(), file.Close()))
+	testkit.Must(b, errors.Join(out.Flush(), file.Sync(), file.Close()))
 }

@@ -102,6 +102,8 @@ func TestBadFilesNameTheLineAndTheRemedy(t *testing.T) {
 		"context: 65,536":             "is 65,536 one number?",
 		"context: 512, 131,072":       "is 131,072 one number?",
 		"seed: 1\nSeed: 2":            "already set on line 1",
+		"```yaml\nseed: 1\n```":       "line 1 is a Markdown fence",
+		"seed: 1\nruns:\u00a02":       "line 2 has a no-break space",
 		"seed: [1, 2]":                "takes one value",
 		"draft:\n\t- 1":               "line 2",
 		"\n":                          "is empty",

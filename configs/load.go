@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -61,7 +62,7 @@ func (c *Config) Load(source string) error {
 func (c *Config) apply(name, text string) error {
 	root, err := document(text)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, cmp.Or(pastingMishap(text), err))
 	}
 	lines := map[string]int{}
 	for i := 0; i+1 < len(root.Content); i += 2 {
@@ -74,6 +75,22 @@ func (c *Config) apply(name, text string) error {
 		}
 		if err != nil {
 			return fmt.Errorf("%s line %d: %.64q: %w", name, key.Line, key.Value, err)
+		}
+	}
+	return nil
+}
+
+// pastingMishap returns a cause of bad YAML that is hard to see, and that the parser does not name.
+func pastingMishap(text string) error {
+	for i, line := range strings.Split(text, "\n") {
+		switch content := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(content, "#") || strings.TrimSpace(content) == "":
+		case strings.HasPrefix(content, "```"):
+			return fmt.Errorf("line %d is a Markdown fence; keep only what is between the fences", i+1)
+		case strings.HasPrefix(content, "\t"):
+			return fmt.Errorf("line %d is indented with a tab; use spaces", i+1)
+		case strings.HasPrefix(content, "\u00a0") || strings.Contains(content, ":\u00a0") || strings.HasPrefix(content, "-\u00a0"):
+			return fmt.Errorf("line %d has a no-break space, as text from a web page may; type an ordinary one", i+1)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ type cellData struct {
 	planned  PlannedCell
 	requests []*Sample // primes too
 	samples  []*Sample // those that count
+	rounds   series    // byRound, once samples is settled
 	failures []Failure
 	tooLarge bool
 }
@@ -128,7 +130,10 @@ func (c *cellData) seriesBy(unit func(*Sample) int) series {
 
 // byRound has a unit for each launch, which is the real evidence: speed can be set for a process's life.
 func (c *cellData) byRound() series {
-	return c.seriesBy(func(s *Sample) int { return c.launchOf(s).Round })
+	if c.rounds == nil {
+		c.rounds = c.seriesBy(func(s *Sample) int { return c.launchOf(s).Round })
+	}
+	return maps.Clone(c.rounds)
 }
 
 // bySample is what there is to go on within a single launch.

@@ -9,27 +9,32 @@ import (
 
 // A digest is all that a summary needs of a sample's deliveries, in a tenth of their size.
 type digest struct {
-	tokens   int
-	decoding span
-	drafts   draftTally
-	gaps     []byte // as varints
+	deliveries, tokens int
+	decoding           span
+	drafts             draftTally
+	gaps               []byte // as varints
 }
 
 // SummarizeFile is Open and then Summarize, in a fraction of the memory. It also returns the file's CutBytes.
 func SummarizeFile(path string) (_ Summary, cutBytes int, _ error) {
-	var scratch []byte
-	f, err := open(path, func(s *Sample) {
-		scratch = scratch[:0]
-		for i, d := range s.Deliveries[1:] {
-			scratch = binary.AppendUvarint(scratch, uint64(d.At-s.Deliveries[i].At))
-		}
-		s.digest = &digest{s.tokens(), s.decoding(), tallyDrafts([]*Sample{s}), slices.Clone(scratch)}
-		s.Deliveries = []Delivery{s.Deliveries[0], s.Deliveries[len(s.Deliveries)-1]} // for their times
-	})
+	f, err := open(path, keepDigest)
 	if err != nil {
 		return Summary{}, 0, err
 	}
 	return f.Summarize(), f.CutBytes, nil
+}
+
+func keepDigest(f *File, s *Sample) {
+	if !f.hasCell(s.Cell) || s.Check(f.Header.Cells[s.Cell].Draft) != nil {
+		keepDeliveries(f, s) // to be refused in its turn
+		return
+	}
+	packed := make([]byte, 0, 1024) // on the stack, for a sample of the usual length
+	for i, d := range s.Deliveries[1:] {
+		packed = binary.AppendUvarint(packed, uint64(d.At-s.Deliveries[i].At))
+	}
+	s.digest = &digest{len(s.Deliveries), s.tokens(), s.decoding(), tallyDrafts([]*Sample{s}), append([]byte{}, packed...)}
+	s.Deliveries = []Delivery{s.Deliveries[0], s.Deliveries[len(s.Deliveries)-1]} // for their times
 }
 
 // gaps returns the times between successive deliveries.
@@ -37,10 +42,10 @@ func gaps(samples []*Sample) []time.Duration {
 	most := 0
 	for _, s := range samples {
 		if most += len(s.Deliveries); s.digest != nil {
-			most += min(s.digest.tokens, len(s.digest.gaps))
+			most += s.digest.deliveries
 		}
 	}
-	all := make([]time.Duration, 0, max(0, most))
+	all := make([]time.Duration, 0, most)
 	for _, s := range samples {
 		if s.digest == nil {
 			for i, d := range s.Deliveries[1:] {

@@ -20,6 +20,7 @@ const (
 	maxLineBytes = 16 << 20
 	// maxFileBytes holds over a million samples.
 	maxFileBytes = 4 << 30
+	batchBytes   = 4 << 20
 )
 
 // A record is one line, and has one field set. A reader skips a record of a kind that it does not know.
@@ -36,9 +37,9 @@ var errNotAResult = errors.New("it is not a decodebench result; give the .jsonl 
 // Open reads the result file at path.
 func Open(path string) (*File, error) { return open(path, keepDeliveries) }
 
-func keepDeliveries(s *Sample) { s.Deliveries = slices.Clone(s.Deliveries) }
+func keepDeliveries(_ *File, s *Sample) { s.Deliveries = slices.Clone(s.Deliveries) }
 
-func open(path string, keep func(*Sample)) (*File, error) {
+func open(path string, keep keeper) (*File, error) {
 	in, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("result file %s does not exist; check the path", path)
@@ -61,36 +62,34 @@ func open(path string, keep func(*Sample)) (*File, error) {
 // Read reads a result file. A last line that was cut short is left out; any other damage is an error.
 func Read(r io.Reader) (*File, error) { return read(r, keepDeliveries) }
 
-// read calls keep on each sound sample, to copy what is wanted of deliveries that will be overwritten.
-func read(r io.Reader, keep func(*Sample)) (*File, error) {
-	f, records := &File{}, decoder{}
-	lines := bufio.NewScanner(textfile.Decoder(r))
+// A keeper copies what is wanted of a sample's deliveries. Several run at once, and only read the header.
+type keeper func(*File, *Sample)
+
+func read(r io.Reader, keep keeper) (*File, error) {
+	f, next := &File{}, batch{}
+	lines := bufio.NewScanner(fullReader{textfile.Decoder(r)})
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	var damage error
-	number := 1
-	for ; lines.Scan(); number++ {
-		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
-		}
-		if damage != nil {
-			return nil, damage
-		}
-		next, err := records.decode(line)
-		if f.Header.Format == "" {
-			if err := checkFormat(line); err != nil {
-				return nil, err
-			}
-		}
-		if count := len(f.Samples); err == nil {
-			if err = f.add(next); len(f.Samples) > count {
-				keep(&f.Samples[count])
-			}
-		}
-		if err != nil {
-			damage = fmt.Errorf("line %d is damaged (%w); restore the file, or delete that line and those after it", number, err)
-			if f.CutBytes = len(line); json.Valid(line) {
+	// The header is a batch of its own, so that it is known for the others.
+	for size := 1; next.fill(lines, size); size = batchBytes {
+		next.decode(func(s *Sample) { keep(f, s) })
+		for _, l := range next.lines {
+			if damage != nil {
 				return nil, damage
+			}
+			if f.Header.Format == "" {
+				if err := checkFormat(l.text); err != nil {
+					return nil, err
+				}
+			}
+			if l.err == nil {
+				l.err = f.add(l.record)
+			}
+			if l.err != nil {
+				damage = fmt.Errorf("line %d is damaged (%w); restore the file, or delete that line and those after it", l.number, l.err)
+				if f.CutBytes = len(l.text); json.Valid(l.text) {
+					return nil, damage
+				}
 			}
 		}
 	}
@@ -98,7 +97,7 @@ func read(r io.Reader, keep func(*Sample)) (*File, error) {
 	case f.Header.Format == "" && (err == nil || errors.Is(err, bufio.ErrTooLong)):
 		return nil, errNotAResult
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is over the limit of %s; restore the file, or delete that line and those after it", number, units.Bytes(maxLineBytes))
+		return nil, fmt.Errorf("line %d is over the limit of %s; restore the file, or delete that line and those after it", next.scanned+1, units.Bytes(maxLineBytes))
 	case err != nil:
 		return nil, err
 	}
@@ -114,6 +113,8 @@ func checkFormat(line []byte) error {
 		}
 	}
 	switch err := json.Unmarshal(line, &first); {
+	case err != nil && bytes.HasPrefix(line, []byte(`{"header":`)) && bytes.Contains(line, []byte(formatName)):
+		return fmt.Errorf("its header is damaged (%w); restore the file, with a record on each line", err)
 	case err != nil || first.Header.Format != formatName || first.Header.Version < 1:
 		return errNotAResult
 	case first.Header.Version > FormatVersion:
@@ -144,6 +145,9 @@ func (f *File) add(r record) error {
 	case r.Sample != nil:
 		if err := f.checkSample(r.Sample); err != nil {
 			return err
+		}
+		if len(f.Samples) == cap(f.Samples) { // append would copy a long file's samples five times over
+			f.Samples = slices.Grow(f.Samples, len(f.Samples))
 		}
 		f.Samples = append(f.Samples, *r.Sample)
 	case r.Failure != nil && !f.hasCell(r.Failure.Cell):

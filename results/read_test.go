@@ -19,7 +19,7 @@ import (
 func TestSummarizeFileGivesWhatSummarizeDoes(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.jsonl")
 	// Totals share out steps in fractions, whose sum depends on its order in the last bits.
-	rounded := func(s Summary) (v any) {
+	rounded := func(s Summary) Summary {
 		for i, c := range s.Cells {
 			for _, figure := range reflect.ValueOf(&s.Cells[i]).Elem().Fields() {
 				if f, ok := figure.Interface().(*float64); ok && f != nil && c.Status == OK {
@@ -36,6 +36,13 @@ func TestSummarizeFileGivesWhatSummarizeDoes(t *testing.T) {
 		if err != nil || cut != f.CutBytes || !reflect.DeepEqual(rounded(got), rounded(f.Summarize())) {
 			t.Errorf("%s gave another summary, or the error %v", path, err)
 		}
+	}
+}
+
+func TestSummarizeFileRefusesDamageInADeliveryThatItDoesNotKeep(t *testing.T) {
+	path := testkit.File(t, "damaged.jsonl", strings.Replace(readSample(t), "[1764139,1,", "[1,1,", 1))
+	if _, _, err := SummarizeFile(path); err == nil || !strings.Contains(err.Error(), "out of order") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -111,9 +111,10 @@ func TestAFullDiskLosesOnlyTheLastRecord(t *testing.T) {
 func TestFilesThatCannotBeReadSayWhy(t *testing.T) {
 	whole := readSample(t)
 	for content, want := range map[string]string{
-		"":                    "not a decodebench result",
-		"{\n  \"cells\": []}": "not a decodebench result",
-		whole + whole:         "a second result starts here",
+		"":                                    "not a decodebench result",
+		"{\n  \"cells\": []}":                 "not a decodebench result",
+		strings.ReplaceAll(whole, "\n", "\r"): "its header is damaged",
+		whole + whole:                         "a second result starts here",
 		strings.Replace(whole, `"version":1,`, `"version":2,`, 1):               "upgrade decodebench",
 		strings.Replace(whole, "\n", "\n{oops\n", 1):                            "line 2 is damaged",
 		strings.Replace(whole, `{"sample":{"cell":`, `{"sample":{"cell":77`, 2): "there is no cell",

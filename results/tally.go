@@ -47,10 +47,11 @@ func (s *Sample) decoding() (total span) {
 		return s.digest.decoding
 	}
 	first := s.firstBurst()
+	steps := 0
 	for _, d := range s.Deliveries[first:] {
-		total = total.plus(span{d.Tokens, float64(d.Steps), 0, d.Steps == 0})
-		total.time = d.At - s.Deliveries[first-1].At
+		total.tokens, steps, total.stepsUnknown = total.tokens+d.Tokens, steps+d.Steps, total.stepsUnknown || d.Steps == 0
 	}
+	total.steps, total.time = float64(steps), s.Deliveries[len(s.Deliveries)-1].At-s.Deliveries[first-1].At
 	if s.Totals != nil && s.Totals.Steps > 0 && total.tokens > 0 { // they cover all tokens but one
 		total.steps, total.stepsUnknown = float64(s.Totals.Steps*total.tokens)/float64(s.tokens()-1), false
 	}

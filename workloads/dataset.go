@@ -77,7 +77,11 @@ func (w *Workload) readPrompts(path string) error {
 			break
 		} else if err != nil {
 			rest := strings.TrimLeft(text[start:], ", \t\n")
-			return fmt.Errorf("%s line %d is not a prompt in JSON; %s", path, 1+strings.Count(text[:len(text)-len(rest)], "\n"), shapes)
+			remedy := shapes
+			if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
+				remedy = fmt.Sprintf("mend it (%v), as JSON has no comments, fences or trailing commas", syntax)
+			}
+			return fmt.Errorf("%s line %d is not a prompt in JSON; %s", path, 1+strings.Count(text[:len(text)-len(rest)], "\n"), remedy)
 		}
 		if prompt := row.prompt(); prompt == "" {
 			empty++

@@ -111,7 +111,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			decimalPoint.ReplaceAllString(values, "$1,$2"), strings.ReplaceAll(values, ",", "\t"), "Results,,,\n" + strings.ToUpper(values) + ",,,,\n",
 		},
 		"bench.md": {
-			strings.ToUpper(markdown), strings.ReplaceAll(markdown, "±", "┬▒"), strings.ReplaceAll(markdown, "±", "+/-"), strings.ReplaceAll(markdown, "tg128", "tg 128"),
+			strings.ToUpper(markdown), strings.ReplaceAll(markdown, " ", "\u00a0"), strings.ReplaceAll(markdown, "±", "┬▒"), strings.ReplaceAll(markdown, "±", "+/-"), strings.ReplaceAll(markdown, "tg128", "tg 128"),
 			strings.ReplaceAll("\n"+markdown, "\n", "\n12:00:01 > "), decimalPoint.ReplaceAllString(markdown, "$1,$2"),
 			strings.ReplaceAll(markdown, "3000.50", "3,000.50"), strings.ReplaceAll(markdown, "tg128 @ d4096", "tg128@pp4096"),
 		},

@@ -70,8 +70,8 @@ func (x *row) decode(column string, into any) {
 
 var (
 	// plusMinus matches ±, and what a console of another code page makes of it.
-	plusMinus = regexp.MustCompile(`\+/?-|\?+|[^\x00-\x7f\x{a0}\x{202f}’]+`)
-	spacing   = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "’", "")
+	plusMinus = regexp.MustCompile(`\+/?-|\?+|[^\x00-\x7f\x{202f}’]+`)
+	spacing   = strings.NewReplacer(" ", "", "\u202f", "", "'", "", "’", "")
 	thousands = regexp.MustCompile(`^[1-9]\d{0,2}(?:[.,]\d{3})+$`)
 	noMarks   = strings.NewReplacer(",", "", ".", "")
 )
@@ -151,7 +151,10 @@ func (x *row) setSpeed(f *results.ImportedFigures, mean, deviation *float64, rep
 }
 
 // timeLayouts are the tools', and what a spreadsheet makes of them that cannot be misread.
-var timeLayouts = []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", "20060102-150405", "2.1.2006 15:04:05", "2.1.2006 15:04"}
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07:00", 
+	"2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", "20060102-150405", "2.1.2006 15:04:05", "2.1.2006 15:04",
+}
 
 // timeOf returns the zero time for one that is not known. One without a zone is taken as UTC.
 func (r *reader) timeOf(x *row, column string) time.Time {

@@ -34,6 +34,7 @@ func (r *reader) scan(text string) ([]*row, error) {
 	if strings.Contains(text, "\x1b") {
 		text = stripansi.Strip(text)
 	}
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as copied from a web page
 	s := &scanner{reader: r, line: 1}
 	for text != "" {
 		line, _, _ := strings.Cut(text, "\n")

@@ -91,7 +91,7 @@ func split(line string, separator rune) (cells []string) {
 		cells, _ = values.Read() // a line that is no CSV has no cells
 	}
 	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(strings.Trim(cell, " \t\u00a0*`\""), "\x00", "|")
+		cells[i] = strings.ReplaceAll(strings.Trim(cell, " \t*`\""), "\x00", "|")
 	}
 	return cells
 }

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -24,7 +25,11 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Decoder returns r as UTF-8: a byte order mark is dropped, and UTF-16 that has one is converted.
 func Decoder(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	buffered := bufio.NewReader(r)
+	if first, err := buffered.Peek(1); err == nil && first[0] < utf8.RuneSelf { // no mark, so a large file need not be copied
+		return buffered
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(encoding.Nop.NewDecoder()))
 }
 
 // Read returns a file's text in UTF-8 with LF line ends. It refuses a file of over limit bytes.

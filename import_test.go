@@ -84,7 +84,8 @@ func TestImportsAreComparedAndHaveAHistory(t *testing.T) {
 	measured, err := filepath.Abs("results/testdata/v1.jsonl")
 	testkit.Must(t, err)
 	u.isRefused("definition of speed (llama-bench's, against decodebench's)", "compare", "old.jsonl", measured)
-	assertContains(t, u.ok("compare", "old.jsonl", measured, "--force"), "different definitions of speed", "decodebench's clock")
+	u.ok("import", u.saves("short", toolOutput(t, "bench.md", "d4096", "d128")), "--out", "short.jsonl")
+	assertContains(t, u.ok("compare", "short.jsonl", "native", "--force", "--tokens", "8", "--threads", "1"), "different definitions of speed", "128, draft 0: reads")
 
 	assertContains(t, u.ok("history", "new-table.jsonl", "old-table.jsonl"), "from 0a1b2c3d to 01234567", "-49.8%", "imported from llama-bench")
 }

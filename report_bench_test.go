@@ -30,9 +30,11 @@ func BenchmarkReport(b *testing.B) {
 			for b.Loop() {
 				cmd := exec.Command(self(b), "report", "long.jsonl")
 				_, wait := u.startCommand(cmd)
-				if o := wait(); o.status != 0 || strings.Contains(o.stdout, "failed") {
+				o := wait()
+				if o.status != 0 || strings.Contains(o.stdout, "failed") {
 					b.Fatalf("status %d\n%s%s", o.status, o.stdout, o.stderr)
 				}
+				b.ReportMetric(o.cpu.Seconds(), "cpu-s")
 				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "peak-MB")
 			}
 		})

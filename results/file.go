@@ -114,8 +114,11 @@ const (
 // EndedImported is the reason of an imported file, whose Elapsed is not known.
 const EndedImported = "imported"
 
-// Rounds returns the number of the latest round.
+// Rounds returns the number of the latest round. An import counts as one.
 func (f *File) Rounds() (latest int) {
+	if f.Header.Import != nil {
+		return 1
+	}
 	for _, l := range f.Launches {
 		latest = max(latest, l.Round)
 	}

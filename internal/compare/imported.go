@@ -93,6 +93,9 @@ func (j *judge) testFigures(p *pair, oneDefinition bool) *test {
 	t.least, t.alarm = 1, alarmChance/float64(len(j.pairs))
 	t.decide()
 	finding := percent(*t.Change.Change) + bySign(*t.Change.Change, " slower", " faster")
+	if math.Abs(*t.Change.Change) < negligible {
+		finding = "the same"
+	}
 	switch {
 	case !oneDefinition:
 		t.Verdict, t.Improved, t.Detectable = Inconclusive, false, nil

@@ -152,7 +152,7 @@ func (x *row) setSpeed(f *results.ImportedFigures, mean, deviation *float64, rep
 
 // timeLayouts are the tools', and what a spreadsheet makes of them that cannot be misread.
 var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07:00", 
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07:00",
 	"2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", "20060102-150405", "2.1.2006 15:04:05", "2.1.2006 15:04",
 }
 

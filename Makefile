@@ -2,22 +2,34 @@
 PYTHON ?= python3
 FUZZTIME ?= 10s
 
-.PHONY: build test race purego fuzz lint lint-python cross generate check-generated engines accuracy trials parity profile model ci
+.PHONY: build dist try-dist test race purego neon fuzz lint lint-python cross generate check-generated engines accuracy trials check-trials bench parity profile model ci
 
 build:
 	CGO_ENABLED=0 go build -o decodebench .
 
+dist:
+	go run ./tools/dist
+
+try-dist: dist
+	tools/dist/try.sh
+
 test:
 	go test ./...
 
-# The end-to-end tests are slow under the detector, so it takes those that run the most at once.
-# It leaves out the statistics, which are long and start no goroutine.
+# The packages that start goroutines. Of the engine's long tests, it takes the one with the most threads.
 race:
-	go test -race $$(go list ./... | grep -Ev '/(decodebench|compare|bisect|history)$$' | grep -v /examples)
-	go test -race -run 'Shown|CtrlC|Faulty|GPU' .
+	go test -race ./cuda ./metal ./engine/stdio ./engine/native/internal/pool ./engine/native/internal/kvcache ./internal/hub ./internal/telemetry ./internal/rapl
+	go test -race -run 'EveryDraftDepth' ./engine/native
+	go test -race -run 'Shown|CtrlC|GPU|Publish' .
 
+# Every build tests the plain Go kernels against the assembly. This runs the engine on them alone.
 purego:
-	go test -tags purego ./engine/native/...
+	go test -tags purego -run 'Contract/mtp/(accounts|repeats)|FormatVersion' ./engine/native
+
+# The arm64 kernels, under emulation. It fails if they are not the ones chosen.
+neon:
+	DECODEBENCH_TEST_KERNELS=neon GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu neoverse-n1' -skip 'TestADraftIs|/go$$' \
+		./engine/native/internal/kernel ./engine/native/internal/kvcache ./engine/native/internal/model
 
 fuzz:
 	go test ./internal/gguf -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
@@ -46,23 +58,30 @@ check-generated: generate
 
 # Tests against real engines, a package at a time so that they do not starve one another.
 engines:
-	DECODEBENCH_TEST_ENGINES=1 go test -p 1 -count 1 -v -run 'TestReal' . ./engine/...
+	DECODEBENCH_TEST_ENGINES=1 go test -p 1 -count 1 -v -run 'TestReal' . ./engine/... ./internal/check ./internal/page
 	DECODEBENCH_TEST_ENGINES=1 go test -p 1 -count 1 -v ./internal/parity ./examples/...
 
 # How true the runner's figures are, and what it costs. Run it with the machine idle.
 accuracy:
-	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench . -skip BenchmarkGate -benchtime 1x .
+	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench . -skip 'Gate|Peers|DraftSteps|Report' -benchtime 1x .
 
 # The gate's false alarms and its power, on real engines. It takes over an hour, with the machine idle.
 trials:
 	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench 'Gate$(TRIAL)' -benchtime 1x -timeout 4h .
 
+# Whether check ever fails llama-server without cause, in 20 runs. CHECK_FLAGS chooses the grid.
+check-trials:
+	DECODEBENCH_TEST_ENGINES=1 go test -run '^$$' -bench FalseFailures -benchtime 1x -timeout 12h ./internal/check
+
+# The built-in engine against PEERS, with the machine idle. See docs/performance.md.
+bench:
+	go test -run '^$$' -bench '$(or $(ONLY),Peers|DraftSteps)' -benchtime 1x -timeout 24h .
+
 parity:
 	DECODEBENCH_TEST_ENGINES=1 DECODEBENCH_TEST_FULL=1 go test -count 1 -timeout 2h -v ./internal/parity
 
 profile:
-	go test ./engine/native -run '^$$' -bench Decode -cpuprofile cpu.pprof
-	go tool github.com/google/pprof -top -nodecount 20 cpu.pprof
+	go run . profile
 
 model:
 	$(PYTHON) -m tools.embedded.train internal/models/decodebench-4m.gguf

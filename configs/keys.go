@@ -62,7 +62,7 @@ var sweepKeys = []Key{
 			return err
 		}},
 	{Name: "workload", Example: "code,prose", List: true,
-		Help: "`WORKLOADS`: code, prose, tools, or a text file, folder or JSON Lines of prompts (default code)",
+		Help: "`WORKLOADS`: code, prose, tools, tool-call, multi-turn, or a text file, folder or JSON Lines of prompts (default code)",
 		set:  func(c *Config, v []string) error { c.Workloads = namesOrPaths(v); return nil }},
 	{Name: "kv-type", Example: "f16,q8_0", List: true,
 		Help: "KV cache `TYPES`: f16, q8_0 (default f16)",

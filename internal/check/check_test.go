@@ -126,7 +126,13 @@ func TestEachFaultFailsItsOwnCheck(t *testing.T) {
 		t.Chdir(t.TempDir())
 		for fault, want := range map[string]int{"limit-tail": 1, "none": 0} {
 			status, stdout, stderr := run(t, "gate", engine, "--check=limit-tail,repeatable", "--env", "FAULT="+fault, "--context", "128", "--draft", "0",
-				"--threads", "1", "--runs", "3", "--tokens", "16", "--budgets", "max_kv_bytes_per_token=1MiB", "--format", "json")
+				"--threads", "1", "--runs", "3", "--tokens", "16", "--budgets", "max_kv_bytes_per_token=1MiB", "--format", "json",
+				"--report", "gate.md", "--report", "gate.xml", "--report", "gate.html")
+			for _, format := range []string{"md", "xml", "html"} {
+				if page, err := os.ReadFile("gate." + format); err != nil || strings.Contains(string(page), "--only limit-tail") != (want == 1) {
+					t.Errorf("with fault %s, %v:\n%s", fault, err, page)
+				}
+			}
 			var c compare.Comparison
 			if err := json.Unmarshal([]byte(stdout), &c); err != nil || status != want || len(c.Checks) != 2 || (len(c.Budgets) == 0) != (want == 1) {
 				t.Errorf("with fault %s: status %d, %v\n%s\n%s", fault, status, err, stdout, stderr)

@@ -56,7 +56,6 @@ func compareCommand() *cobra.Command {
   decodebench compare old.jsonl new.jsonl`,
 	}
 	flags := addGateConfig(cmd, allBut("resume", "inconclusive"))
-	flags.printsVerdict = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, _, err := judge(cmd, flags, args)
 		return err
@@ -75,7 +74,6 @@ func gateCommand() *cobra.Command {
   decodebench gate llamacpp --model m.gguf --budgets 'context=8k; min_decode_tps=40'`,
 	}
 	flags := addGateConfig(cmd, allBut("resume"))
-	flags.printsVerdict = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		verdict, config, err := judge(cmd, flags, args)
 		if err != nil {

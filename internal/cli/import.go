@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/decodebench/decodebench/internal/report"
+
 	"github.com/spf13/cobra"
 
 	"github.com/decodebench/decodebench/configs"
@@ -42,16 +44,16 @@ func importCommand() *cobra.Command {
 			headers = append(headers, found...)
 		}
 		saved, err := imports.Save(headers, config.Out)
-		var summaries []results.Summary
+		var runs []report.Run
 		for _, s := range saved {
 			done := map[bool]string{false: "Imported", true: "Already imported"}[s.Already]
 			tell(cmd, fmt.Sprintf("%s from %s into %s", done, s.Header.Import.Source, s.Path))
-			summaries = append(summaries, s.Summarize())
+			runs = append(runs, report.NewRun(s.File, s.Path, config.Format))
 		}
 		if err != nil {
 			return err
 		}
-		return printSweeps(cmd, config.Format, summaries...)
+		return printRuns(cmd, config.Format, runs...)
 	}
 	return cmd
 }

@@ -34,7 +34,7 @@ func mergeCommand() *cobra.Command {
 		if tell(cmd, "Merged into "+path); compare.HasBase(file) {
 			return report.Comparison(cmd.OutOrStdout(), config.Format, compare.Within(file, gate.Defaults(nil, gate.Side{File: file}).Gate))
 		}
-		return printSweeps(cmd, config.Format, file.Summarize())
+		return printRuns(cmd, config.Format, report.NewRun(file, path, config.Format))
 	}
 	return cmd
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -80,9 +79,6 @@ func profileSession(cmd *cobra.Command, flags *settings, args []string) (session
 	session.Notify = reporter(cmd)
 	if session.Config, err = flags.over(profile.Defaults()); err != nil {
 		return session, nil, err
-	}
-	if formats := []string{report.Table, report.JSON, report.CSV, report.Markdown}; !slices.Contains(formats, session.Config.Format) {
-		return session, nil, fmt.Errorf("a profile has no format %s; choose from %s, or give --http", session.Config.Format, strings.Join(formats, ", "))
 	}
 	for _, name := range args {
 		side, err := session.Identify(cmd.Context(), name)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/decodebench/decodebench/configs"
 	"github.com/decodebench/decodebench/internal/report"
-	"github.com/decodebench/decodebench/results"
 )
 
 func reportCommand() *cobra.Command {
@@ -31,14 +30,14 @@ func reportCommand() *cobra.Command {
 		}
 		var runs []report.Run
 		for _, path := range paths {
-			file, err := results.Open(path)
+			run, cutBytes, err := report.OpenRun(path, config.Format)
 			if err != nil {
 				return err
 			}
-			if file.CutBytes > 0 {
+			if cutBytes > 0 {
 				tell(cmd, fmt.Sprintf("warning: the last line of %s was cut short and is left out; sweep --resume goes on from there.", path))
 			}
-			runs = append(runs, report.NewRun(file, path, config.Format))
+			runs = append(runs, run)
 		}
 		return printRuns(cmd, config.Format, runs...)
 	}
@@ -55,13 +54,4 @@ func printRuns(cmd *cobra.Command, format string, runs ...report.Run) error {
 		}
 	}
 	return report.Runs(cmd.OutOrStdout(), format, runs...)
-}
-
-// printSweeps is printRuns for results whose files are not at hand.
-func printSweeps(cmd *cobra.Command, format string, summaries ...results.Summary) error {
-	var runs []report.Run
-	for _, summary := range summaries {
-		runs = append(runs, report.Run{Summary: summary})
-	}
-	return printRuns(cmd, format, runs...)
 }

@@ -16,8 +16,7 @@ type settings struct {
 	values []*flagValues
 	file   string
 
-	command       string
-	printsVerdict bool
+	command string
 }
 
 // flagValues is the text of every use of a flag.

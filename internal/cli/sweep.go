@@ -115,10 +115,10 @@ func repeatSweep(cmd *cobra.Command, flags *settings, given configs.Config, like
 
 func measureSweep(cmd *cobra.Command, sweep prepare.Sweep, log *results.Log, path string) error {
 	err := sweep.Measure(cmd.Context(), log, path)
-	summary := log.File.Summarize()
-	if err == nil && !slices.ContainsFunc(summary.Cells, func(c results.CellSummary) bool { return c.Status == results.OK }) {
-		reasons := summary.Cells[0].Warnings
+	run := report.NewRun(log.File, path, sweep.Config.Format)
+	if err == nil && !slices.ContainsFunc(run.Cells, func(c results.CellSummary) bool { return c.Status == results.OK }) {
+		reasons := run.Cells[0].Warnings
 		err = errors.New("no cell was measured. " + reasons[len(reasons)-1])
 	}
-	return errors.Join(err, printSweeps(cmd, sweep.Config.Format, summary))
+	return errors.Join(err, printRuns(cmd, sweep.Config.Format, run))
 }

@@ -45,6 +45,10 @@ func Saved(given configs.Config) (string, configs.Config, error) {
 	if !harmless && !reflect.DeepEqual(launching(config), launching(publishable(given))) {
 		return "", config, fmt.Errorf("%s was measured with the engines %q; to resume it, give each again with --engine, and any --env, --start and --param", path, config.Engines)
 	}
+	fetches := func(name string) bool { return strings.Contains(name, "hf:") } // which sends the user's token
+	if fetches(config.Model) && !given.Chose("model") || slices.ContainsFunc(config.Drafters, fetches) && !given.Chose("drafter") {
+		return "", config, fmt.Errorf("%s names the model %q, from a hub; to resume it, give that again with --model, and any --drafter", path, config.Model)
+	}
 	if file.End != nil { // its budget is spent, and may have been too little for even one round
 		config.Budget = 0
 	}

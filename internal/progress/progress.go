@@ -40,9 +40,10 @@ func (r Reporter) Tell(line string) {
 	_, _ = fmt.Fprintln(r.Out, textfile.Printable(line)) // progress is not worth failing for
 }
 
-// Begin returns the display that suits the output.
+// Begin returns the display that suits the output. Nothing is ever coloured, so NO_COLOR is taken to
+// ask for no escape codes at all.
 func (r Reporter) Begin() Display {
-	if file, ok := r.Out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if file, ok := r.Out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "" {
 		return &bar{out: file}
 	}
 	return &lines{Reporter: r}

@@ -131,6 +131,7 @@ func verdicts(c compare.Comparison) []page.List {
 		found[compare.Inconclusive] = append(found[compare.Inconclusive], "Not decided for every curve: "+strings.Join(alsoOpen, ", "))
 	}
 	return filled(
+		page.List{Heading: "Failed checks", Lines: failureLines(c.Checks)},
 		page.List{Heading: "Regressions", Lines: found[compare.Regression]},
 		page.List{Heading: "Inconclusive", Lines: found[compare.Inconclusive]},
 		page.List{Heading: "Improvements", Lines: improved},
@@ -140,6 +141,9 @@ func verdicts(c compare.Comparison) []page.List {
 }
 
 func measured(c compare.Comparison) (lines []string) {
+	if c.Method == compare.Checked {
+		return []string{"Head: " + c.Head.Name, "Method: checks alone"}
+	}
 	for _, side := range []*compare.Side{c.Base, c.Head} {
 		if side != nil {
 			lines = append(lines, sideLine(side))

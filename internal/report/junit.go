@@ -3,6 +3,9 @@ package report
 import (
 	"encoding/xml"
 	"io"
+	"strings"
+
+	"github.com/decodebench/decodebench/internal/check"
 
 	"github.com/decodebench/decodebench/internal/compare"
 	"github.com/decodebench/decodebench/internal/pairing"
@@ -43,6 +46,9 @@ func writeJUnit(w io.Writer, c compare.Comparison) error {
 	for _, b := range c.Budgets {
 		cells = append(cells, b.Cell)
 	}
+	for _, checked := range c.Checks {
+		cells = append(cells, checked.Cell)
+	}
 	varying := pairing.Varying(cells)
 	add := func(metric string, cell results.Cell, from *int, verdict compare.Verdict, explanation string) {
 		explanation = textfile.Printable(explanation)
@@ -62,6 +68,10 @@ func writeJUnit(w io.Writer, c compare.Comparison) error {
 	}
 	for _, b := range c.Budgets {
 		add(b.Name, b.Cell, nil, b.Verdict, b.Explanation)
+	}
+	for _, checked := range c.Checks {
+		verdict := map[check.Status]compare.Verdict{check.Fail: compare.Regression, check.Unsupported: compare.Inconclusive}[checked.Status]
+		add(checked.Name, checked.Cell, nil, verdict, strings.TrimSpace(checked.Detail+" "+checked.Command))
 	}
 	text, err := xml.MarshalIndent(struct {
 		XMLName xml.Name   `xml:"testsuites"`

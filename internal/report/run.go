@@ -32,6 +32,22 @@ func NewRun(file *results.File, path, format string) Run {
 	return r
 }
 
+// OpenRun is NewRun for a saved file, whose samples it keeps only if the format needs them. It also
+// returns the size of a last line that was cut short.
+func OpenRun(path, format string) (_ Run, cutBytes int, _ error) {
+	if format != GoBench {
+		summary, cutBytes, err := results.SummarizeFile(path)
+		if err != nil || format != HTML || len(summary.Sides) < 2 {
+			return Run{Summary: summary, path: path}, cutBytes, err
+		}
+	}
+	file, err := results.Open(path)
+	if err != nil {
+		return Run{}, 0, err
+	}
+	return NewRun(file, path, format), file.CutBytes, nil
+}
+
 // Settings returns the run's resolved configuration. What an imported one lacks is zero.
 func (r Run) Settings() (c configs.Config) {
 	_ = json.Unmarshal(r.Config, &c) // a report does without what is damaged

@@ -77,7 +77,12 @@ var sweepFigures = []struct {
 	{"peak RSS", func(c results.CellSummary) string { return size(c.PeakRSSBytes) }},
 	{"device", func(c results.CellSummary) string { return size(c.PeakDeviceBytes) }},
 	{"tok/J", func(c results.CellSummary) string { return optional(c.TokensPerJoule, figure) }},
-	{"samples", func(c results.CellSummary) string { return strconv.Itoa(c.Samples) }},
+	{"samples", func(c results.CellSummary) string {
+		if c.Unknown["samples"] != "" {
+			return unknown
+		}
+		return strconv.Itoa(c.Samples)
+	}},
 }
 
 // onlyWith keeps a figure that every cell has for the workload whose point it is.

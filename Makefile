@@ -18,7 +18,7 @@ test:
 
 # The packages that start goroutines. Of the engine's long tests, it takes the one with the most threads.
 race:
-	go test -race ./cuda ./metal ./engine/stdio ./engine/native/internal/pool ./engine/native/internal/kvcache ./internal/hub ./internal/telemetry ./internal/rapl
+	go test -race ./cuda ./metal ./engine/stdio ./engine/native/internal/pool ./engine/native/internal/kvcache ./internal/hub ./internal/telemetry ./internal/rapl ./results
 	go test -race -run 'EveryDraftDepth' ./engine/native
 	go test -race -run 'Shown|CtrlC|GPU|Publish' .
 

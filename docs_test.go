@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -62,7 +63,7 @@ func standIn(t *testing.T, words []string, folder string) (args []string) {
 		return args
 	}
 	if builds {
-		args = append(args, "--build", "true", "--engine", "stdio:"+shellquote.Join(self(t), launch.Subcommand))
+		args = append(args, "--build", shellquote.Join("ln", "-s", self(t), "built"), "--engine", "stdio:./built "+launch.Subcommand)
 	}
 	return slices.Concat(args, tiny[words[0]], []string{"--context", "64", "--draft", "0", "--threads", "1"})
 }
@@ -92,6 +93,9 @@ func readerOfTheDocs(t *testing.T) *user {
 }
 
 func TestTheCommandsInTheDocsRun(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the docs' commands are written for a Unix shell")
+	}
 	t.Parallel()
 	u, ran := readerOfTheDocs(t), map[string]bool{}
 	for _, page := range pages(t) {
@@ -105,7 +109,7 @@ func TestTheCommandsInTheDocsRun(t *testing.T) {
 				}
 				ran[strings.Join(args, " ")] = true
 				// Two sides that are the same, on one sample, give no verdict and nothing to bisect.
-				if o := u.run(args...); o.status != 0 && o.status != 3 && (args[0] != "bisect" || !strings.Contains(o.stderr, "v1.2")) {
+				if o := u.run(args...); o.status != 0 && o.status != 3 && (args[0] != "bisect" || !strings.Contains(o.stderr, "no regression is seen")) {
 					t.Errorf("%s: %s\nran as %q with status %d\n%s", page, command[0], args, o.status, o.stderr)
 				}
 			}

@@ -2,21 +2,22 @@ package native
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
 	"github.com/decodebench/decodebench/engine/native/internal/model"
 	"github.com/decodebench/decodebench/engine/native/internal/pool"
-	"github.com/decodebench/decodebench/internal/gguf"
 )
 
 const (
-	// processBytes covers the Go runtime, the binary and the tokenizer's working memory.
+	// processBytes covers the Go runtime, the binary, the tokenizer's working memory, and the part
+	// of the file that is being packed.
 	processBytes = 48 << 20
 	// bytesPerWord covers a vocabulary entry in the header, the lookup table and the merges.
 	bytesPerWord = 256
+	// Packing adds at most one byte to so many: Q4_K's scales, of six bits, take eight.
+	packedGrowth = 32
 	// timingTries is how often a forecast repeats a step, keeping the fastest.
 	timingTries = 3
 )
@@ -28,9 +29,8 @@ func (Launcher) MemoryNeeded(settings engine.Settings) (int64, error) {
 		return 0, err
 	}
 	defer b.file.Close()
-	// A tensor is resident twice while it is packed.
-	largest := slices.MaxFunc(b.file.Tensors, func(a, b gguf.Tensor) int { return len(a.Data) - len(b.Data) })
-	return processBytes + bytesPerWord*int64(b.shape.Vocabulary) + b.file.WeightBytes() + int64(len(largest.Data)) +
+	weights := b.file.WeightBytes()
+	return processBytes + bytesPerWord*int64(b.shape.Vocabulary) + weights + weights/packedGrowth +
 		model.SequenceBytes(b.shape, b.withMTP, settings.Threads, b.options) +
 		int64(settings.Checkpoints)*b.shape.RecurrentBytes(), nil
 }

@@ -96,22 +96,27 @@ func decodeQ5(dst []float32, block []byte) {
 // decodeOffsetK reads Q4_K or Q5_K: two master factors, a 6-bit scale and offset for each of eight
 // groups, in Q5_K 32 bytes of fifth bits, and 128 bytes of nibbles that two groups share.
 func decodeOffsetK(dst []float32, block []byte) {
-	masterScale, masterOffset, packed := Half(block), Half(block[2:]), block[4:16]
+	masterScale, masterOffset := Half(block), Half(block[2:])
 	var fifth [32]byte
 	copy(fifth[:], block[16:len(block)-128])
 	nibbles := block[len(block)-128:]
 	for group := range 8 {
-		s, o := packed[group]&63, packed[group+4]&63
-		if group >= 4 {
-			s = packed[group+4]&15 | packed[group-4]>>6<<4
-			o = packed[group+4]>>4 | packed[group]>>6<<4
-		}
+		s, o := GroupScales(block, group)
 		scale, offset := masterScale*float32(s), masterOffset*float32(o)
 		out, shift := dst[32*group:][:32], group&1*4
 		for i, q := range nibbles[group/2*32:][:32] {
 			out[i] = scale*float32(q>>shift&15|fifth[i]>>group&1<<4) - offset
 		}
 	}
+}
+
+// GroupScales returns the 6-bit scale and offset of a group in a Q4_K or Q5_K block.
+func GroupScales(block []byte, group int) (scale, offset byte) {
+	packed := block[4:16]
+	if group < 4 {
+		return packed[group] & 63, packed[group+4] & 63
+	}
+	return packed[group+4]&15 | packed[group-4]>>6<<4, packed[group+4]>>4 | packed[group]>>6<<4
 }
 
 // decodeQ6K reads 128 bytes of nibbles, 64 of upper bit pairs, a signed scale for each 16 values,

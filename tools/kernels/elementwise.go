@@ -9,7 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func float(name string, value float32) Mem { return constant(name, U32(math.Float32bits(value))) }
+func float(name string, value float32) Mem { return constant(name, math.Float32bits(value)) }
 
 // each runs body on every vector of the named slices, whose length is the first one's.
 func (x *isa) each(body func(at []Mem), names ...string) {
@@ -66,6 +66,16 @@ func (x *isa) elementwise() {
 			VMOVUPS(v, at[0])
 		}, "dst", "x")
 	})
+	x.function("narrow", "(dst []byte, x []float32)", func() {
+		v, dst := x.vector(), pointer("dst")
+		x.each(func(at []Mem) {
+			VMOVUPS(at[0], v)
+			VMINPS(float("halfHigh", 65504), v, v)
+			VMAXPS(float("halfLow", -65504), v, v)
+			VCVTPS2PH(U8(0), v, dst)
+			advance(dst, x.bytes()/2)
+		}, "x")
+	})
 	x.function("gate", "(dst, x, by []float32)", func() {
 		v, spare := x.vector(), x.vectors(2)
 		x.each(func(at []Mem) {
@@ -110,7 +120,7 @@ func (x *isa) exp(v reg.VecPhysical, spare []reg.VecPhysical) {
 	for _, factorial := range []float32{120, 24, 6, 2, 1, 1} {
 		VFMADD213PS(float(fmt.Sprint("over", factorial), 1/factorial), v, p)
 	}
-	VPADDD(constant("exponentBias", U32(127)), n, n)
+	VPADDD(constant("exponentBias", 127), n, n)
 	VPSLLD(U8(23), n, n)
 	VMULPS(n, p, v)
 }

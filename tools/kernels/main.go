@@ -27,7 +27,7 @@ type isa struct {
 func main() {
 	ConstraintExpr("amd64,!purego")
 	for _, x := range []*isa{
-		{name: "AVX2", lanes: 8, registers: 16, spec: reg.S256, tiles: []int{1, 2}},
+		{name: "AVX2", lanes: 8, registers: 16, spec: reg.S256, tiles: []int{1, 2, 3, 4, 6}},
 		{name: "AVX512", lanes: 16, registers: 32, spec: reg.S512, tiles: []int{1, 2, 4, 8}},
 	} {
 		x.elementwise()
@@ -39,7 +39,9 @@ func main() {
 			}
 		}
 		for _, rows := range []int{1, 2, 3, 4} {
-			x.mulQ8(rows)
+			for _, c := range codings {
+				x.mulQuantized(c, rows)
+			}
 		}
 	}
 	Generate()
@@ -47,7 +49,7 @@ func main() {
 
 // function emits one function for x.
 func (x *isa) function(name, signature string, body func()) {
-	TEXT(name+x.name, NOSPLIT, "func"+signature)
+	TEXT(name+x.name, 0, "func"+signature)
 	Pragma("noescape")
 	x.used = 0
 	body()
@@ -116,12 +118,20 @@ func (x *isa) reduce(op func(...Op), v, spare reg.VecPhysical) reg.Register {
 func pointer(name string) Mem          { return Mem{Base: Load(Param(name).Base(), GP64())} }
 func integer(name string) reg.Register { return Load(Param(name), GP64()) }
 func length(name string) reg.Register  { return Load(Param(name).Len(), GP64()) }
-func advance(m Mem, bytes int)         { ADDQ(U32(bytes), m.Base) }
+func advance(m Mem, bytes int)         { ADDQ(I32(bytes), m.Base) }
 
 func copyOf(value Op) reg.Register {
 	r := GP64()
 	MOVQ(value, r)
 	return r
+}
+
+// local returns so many bytes of the stack, starting a cache line.
+func local(bytes int) Mem {
+	start := GP64()
+	LEAQ(AllocLocal(bytes+64).Offset(63), start)
+	ANDQ(I8(-64), start)
+	return Mem{Base: start}
 }
 
 // loop repeats body, at least once, until count has gone down to zero by step.
@@ -134,12 +144,12 @@ func loop(label string, count reg.Register, step int, body func()) {
 
 var constants = map[string]Mem{}
 
-// constant returns a vector in memory with the 32-bit value in every lane.
-func constant(name string, value Constant) Mem {
+// constant returns a vector in memory whose 32-bit lanes repeat the values.
+func constant(name string, values ...uint32) Mem {
 	if _, ok := constants[name]; !ok {
 		constants[name] = GLOBL(name, RODATA|NOPTR)
 		for lane := range 16 {
-			DATA(4*lane, value)
+			DATA(4*lane, U32(values[lane%len(values)]))
 		}
 	}
 	return constants[name]

@@ -8,9 +8,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// prefetchDistance is how many bytes ahead of its reads a product asks for memory.
-const prefetchDistance = 2048
-
 // A format is how a panel stores each of its rows of panelWidth values.
 type format struct {
 	name     string
@@ -20,125 +17,127 @@ type format struct {
 var (
 	f32       = format{"F32", 4 * panelWidth}
 	f16       = format{"F16", 2 * panelWidth}
+	bf16      = format{"BF16", 2 * panelWidth}
 	q8ByRow   = format{"Q8ByRow", 2 + panelWidth}
 	q8ByLanes = format{"Q8ByLanes", panelWidth}
-	formats   = []format{f32, f16, q8ByRow, q8ByLanes}
+	formats   = []format{f32, f16, bf16, q8ByRow, q8ByLanes}
 )
 
-// strided addresses up to eight rows that lie a fixed distance apart, from two base registers.
-type strided struct {
-	bases          []reg.Register
-	stride, thrice reg.Register
-}
-
-// newStrided addresses the rows of a slice parameter, whose stride counts elements of 1<<shift bytes.
-func newStrided(name string, shift, rows int) strided {
-	s := strided{bases: []reg.Register{pointer(name).Base}, stride: integer(name + "Stride"), thrice: GP64()}
-	if shift > 0 {
-		SHLQ(U8(shift), s.stride)
-	}
-	if rows > 3 {
-		LEAQ(Mem{Base: s.stride, Index: s.stride, Scale: 2}, s.thrice)
-	}
-	if rows > 4 {
-		s.bases = append(s.bases, GP64())
-		LEAQ(Mem{Base: s.bases[0], Index: s.stride, Scale: 4}, s.bases[1])
-	}
-	return s
-}
-
-func (s strided) row(i int) Mem {
-	m := Mem{Base: s.bases[i/4]}
-	switch i % 4 {
-	case 0:
-		return m
-	case 3:
-		return m.Idx(s.thrice, 1)
-	default:
-		return m.Idx(s.stride, uint8(i%4))
-	}
-}
-
-func (s strided) advance(bytes int) {
-	for _, base := range s.bases {
-		ADDQ(U32(bytes), base)
-	}
-}
-
-// accumulators takes the registers that hold a panel's outputs for each input row, cleared.
-func (x *isa) accumulators(rows int) [][]reg.VecPhysical {
-	sums := make([][]reg.VecPhysical, rows)
-	for r := range sums {
-		sums[r] = x.vectors(x.perPanel())
-		zero(sums[r]...)
-	}
-	return sums
-}
-
-func (x *isa) storePanel(out strided, sums [][]reg.VecPhysical) {
-	for r := range sums {
-		for i, sum := range sums[r] {
-			VMOVUPS(sum, out.row(r).Offset(i*x.bytes()))
-		}
-	}
-	out.advance(4 * panelWidth)
+// A pass is a float product at work on some of a panel's lanes, for every input row.
+type pass struct {
+	*isa
+	format
+	first        int                 // the panel's vector that it starts at
+	sums         [][]reg.VecPhysical // by row and vector
+	values       []reg.VecPhysical
+	input        reg.VecPhysical
+	scales       Mem // of Q8ByLanes, as floats
+	panel, ahead Mem
+	pace         reg.Register
 }
 
 func (x *isa) mulPanels(f format, rows int) {
-	const signature = "(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels int)"
+	const signature = "(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)"
 	x.function(fmt.Sprintf("mul%sRows%d", f.name, rows), signature, func() {
-		out, panel := newStrided("out", 2, rows), pointer("data")
+		vectors := x.perPanel()
+		if (rows+1)*vectors >= x.registers {
+			vectors /= 2
+		}
+		p := pass{isa: x, format: f, values: x.vectors(vectors), input: x.vector(), panel: pointer("data"), pace: integer("pace")}
+		for range rows {
+			p.sums = append(p.sums, x.vectors(vectors))
+		}
+		if vectors < x.perPanel() {
+			INCQ(p.pace)
+			SHRQ(U8(1), p.pace)
+		}
+		if f == q8ByLanes {
+			p.scales = local(vectors * x.bytes())
+		}
+		column := copyOf(U32(0))
 		loop("panel", integer("panels"), 1, func() {
-			sums := x.accumulators(rows)
-			in, data := newStrided("in", 2, rows), Mem{Base: copyOf(panel.Base)}
-			scales := x.vectors(map[format]int{q8ByRow: 1, q8ByLanes: x.perPanel()}[f])
-			step := func() { x.mulPanelRow(f, sums, in, data, scales) }
-			if f == q8ByLanes {
-				loop("group", integer("depth"), 32, func() {
-					for i, scale := range scales {
-						VCVTPH2PS(data.Offset(i*2*x.lanes), scale)
-					}
-					advance(data, 2*panelWidth)
-					loop("row", copyOf(U32(32)), 1, step)
-				})
-			} else {
-				loop("row", integer("depth"), 1, step)
+			p.ahead = Mem{Base: integer("ahead")}
+			ADDQ(p.panel.Base, p.ahead.Base)
+			for p.first = 0; p.first < x.perPanel(); p.first += vectors {
+				p.sum()
+				p.store(column)
 			}
-			x.storePanel(out, sums)
-			ADDQ(integer("dataStride"), panel.Base)
+			ADDQ(U32(4*panelWidth), column)
+			ADDQ(integer("dataStride"), p.panel.Base)
 		})
 	})
 }
 
-// mulPanelRow adds one row of a panel, times the next value of each input row, to sums.
-func (x *isa) mulPanelRow(f format, sums [][]reg.VecPhysical, in strided, data Mem, scales []reg.VecPhysical) {
-	PREFETCHT0(data.Offset(prefetchDistance))
-	inputs := x.vectors(len(sums))
-	for r, input := range inputs {
-		VBROADCASTSS(in.row(r), input)
+func (p *pass) sum() {
+	for _, sums := range p.sums {
+		zero(sums...)
 	}
-	if f == q8ByRow {
-		VPBROADCASTW(data, scales[0].AsY())
-		VCVTPH2PS(x.half(scales[0]), scales[0])
+	in, data := newStrided("in", 2, len(p.sums)), Mem{Base: copyOf(p.panel.Base)}
+	row, step := fmt.Sprint("row", p.first), func() { p.addRow(in, data) }
+	if p.format != q8ByLanes {
+		loop(row, integer("depth"), 1, step)
+		return
 	}
-	values := x.vector()
-	for i := range x.perPanel() {
-		switch f {
-		case f32:
-			VMOVUPS(data.Offset(i*x.bytes()), values)
-		case f16:
-			VCVTPH2PS(data.Offset(i*2*x.lanes), values)
-		default:
-			VPMOVSXBD(data.Offset(f.rowBytes-panelWidth+i*x.lanes), values)
-			VCVTDQ2PS(values, values)
-			VMULPS(scales[i%len(scales)], values, values)
+	loop(fmt.Sprint("group", p.first), integer("depth"), 32, func() {
+		for i := range p.values {
+			VCVTPH2PS(data.Offset((p.first+i)*2*p.lanes), p.input)
+			VMOVUPS(p.input, p.scales.Offset(i*p.bytes()))
 		}
-		for r, input := range inputs {
-			VFMADD231PS(input, values, sums[r][i])
+		advance(data, 2*panelWidth)
+		loop(row, copyOf(U32(32)), 1, step)
+	})
+}
+
+func (p *pass) store(column reg.Register) {
+	out := newStrided("out", 2, len(p.sums))
+	for _, base := range out.bases {
+		ADDQ(column, base)
+	}
+	for r, sums := range p.sums {
+		for i, sum := range sums {
+			VMOVUPS(sum, out.row(r).Offset((p.first+i)*p.bytes()))
+		}
+	}
+}
+
+// addRow adds one row of a panel, times the next value of each input row, to the sums.
+func (p *pass) addRow(in strided, data Mem) {
+	for line := 0; line < p.rowBytes*len(p.values)/p.perPanel(); line += 64 {
+		PREFETCHT0(p.ahead.Offset(line))
+	}
+	if p.format == q8ByRow {
+		VPBROADCASTW(data, p.input.AsY())
+		VCVTPH2PS(p.half(p.input), p.input)
+	}
+	for i, v := range p.values {
+		lane := (p.first + i) * p.lanes
+		switch p.format {
+		case f32:
+			VMOVUPS(data.Offset(4*lane), v)
+		case f16:
+			VCVTPH2PS(data.Offset(2*lane), v)
+		case bf16:
+			VPMOVZXWD(data.Offset(2*lane), v)
+			VPSLLD(U8(16), v, v)
+		case q8ByRow:
+			VPMOVSXBD(data.Offset(2+lane), v)
+			VCVTDQ2PS(v, v)
+			VMULPS(p.input, v, v)
+		case q8ByLanes:
+			VPMOVSXBD(data.Offset(lane), v)
+			VCVTDQ2PS(v, v)
+			VMULPS(p.scales.Offset(i*p.bytes()), v, v)
+		}
+	}
+	for r, sums := range p.sums {
+		VBROADCASTSS(in.row(r), p.input)
+		for i, sum := range sums {
+			VFMADD231PS(p.input, p.values[i], sum)
 		}
 	}
 	in.advance(4)
-	advance(data, f.rowBytes)
+	advance(data, p.rowBytes)
+	ADDQ(p.pace, p.ahead.Base)
 }
 
 // half returns the lower half of v.

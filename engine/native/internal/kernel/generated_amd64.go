@@ -20,52 +20,166 @@ func mulAddAVX2(dst []float32, x []float32, y []float32)
 func blendAVX2(dst []float32, x []float32, keep float32, add float32)
 
 //go:noescape
+func narrowAVX2(dst []byte, x []float32)
+
+//go:noescape
 func gateAVX2(dst []float32, x []float32, by []float32)
 
 //go:noescape
 func expAVX2(x []float32, shift float32, scale float32) float32
 
 //go:noescape
-func quantizeAVX2(dst []byte, x []float32)
+func quantizeAVX2(dst []byte, x []float32, span int)
 
 //go:noescape
 func deltaStepAVX2(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 
 //go:noescape
-func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulBF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulBF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulF32Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulBF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8ByRowRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8ByLanesRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulF32Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulBF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8ByRowRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8ByLanesRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulF32Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulBF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
 
 //go:noescape
 func sumSquaresAVX512(x []float32) float32
@@ -83,73 +197,148 @@ func mulAddAVX512(dst []float32, x []float32, y []float32)
 func blendAVX512(dst []float32, x []float32, keep float32, add float32)
 
 //go:noescape
+func narrowAVX512(dst []byte, x []float32)
+
+//go:noescape
 func gateAVX512(dst []float32, x []float32, by []float32)
 
 //go:noescape
 func expAVX512(x []float32, shift float32, scale float32) float32
 
 //go:noescape
-func quantizeAVX512(dst []byte, x []float32)
+func quantizeAVX512(dst []byte, x []float32, span int)
 
 //go:noescape
 func deltaStepAVX512(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 
 //go:noescape
-func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulBF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulBF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulBF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulBF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+
+//go:noescape
+func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ4KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ5KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+
+//go:noescape
+func mulQ6KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)

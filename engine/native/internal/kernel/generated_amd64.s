@@ -6,7 +6,7 @@
 
 // func sumSquaresAVX2(x []float32) float32
 // Requires: AVX, FMA3
-TEXT ·sumSquaresAVX2(SB), NOSPLIT, $0-28
+TEXT ·sumSquaresAVX2(SB), $0-28
 	VXORPS Y0, Y0, Y0
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
@@ -14,7 +14,7 @@ TEXT ·sumSquaresAVX2(SB), NOSPLIT, $0-28
 next:
 	VMOVUPS      (AX), Y1
 	VFMADD231PS  Y1, Y1, Y0
-	ADDQ         $0x00000020, AX
+	ADDQ         $+32, AX
 	SUBQ         $0x08, CX
 	JG           next
 	VEXTRACTF128 $0x01, Y0, X1
@@ -29,7 +29,7 @@ next:
 
 // func largestAVX2(x []float32) float32
 // Requires: AVX
-TEXT ·largestAVX2(SB), NOSPLIT, $0-28
+TEXT ·largestAVX2(SB), $0-28
 	MOVQ    x_base+0(FP), AX
 	VMOVUPS (AX), Y0
 	MOVQ    x_base+0(FP), AX
@@ -37,7 +37,7 @@ TEXT ·largestAVX2(SB), NOSPLIT, $0-28
 
 next:
 	VMAXPS       (AX), Y0, Y0
-	ADDQ         $0x00000020, AX
+	ADDQ         $+32, AX
 	SUBQ         $0x08, CX
 	JG           next
 	VEXTRACTF128 $0x01, Y0, X1
@@ -52,7 +52,7 @@ next:
 
 // func mulAVX2(dst []float32, x []float32, y []float32, scale float32)
 // Requires: AVX
-TEXT ·mulAVX2(SB), NOSPLIT, $0-76
+TEXT ·mulAVX2(SB), $0-76
 	VBROADCASTSS scale+72(FP), Y0
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -63,9 +63,9 @@ next:
 	VMULPS  (CX), Y0, Y1
 	VMULPS  (DX), Y1, Y1
 	VMOVUPS Y1, (AX)
-	ADDQ    $0x00000020, AX
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000020, DX
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
 	SUBQ    $0x08, BX
 	JG      next
 	VZEROUPPER
@@ -73,7 +73,7 @@ next:
 
 // func mulAddAVX2(dst []float32, x []float32, y []float32)
 // Requires: AVX, FMA3
-TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
+TEXT ·mulAddAVX2(SB), $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ y_base+48(FP), DX
@@ -84,9 +84,9 @@ next:
 	VMOVUPS     (CX), Y1
 	VFMADD231PS (DX), Y1, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	ADDQ        $0x00000020, DX
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
 	SUBQ        $0x08, BX
 	JG          next
 	VZEROUPPER
@@ -94,7 +94,7 @@ next:
 
 // func blendAVX2(dst []float32, x []float32, keep float32, add float32)
 // Requires: AVX, FMA3
-TEXT ·blendAVX2(SB), NOSPLIT, $0-56
+TEXT ·blendAVX2(SB), $0-56
 	VBROADCASTSS keep+48(FP), Y0
 	VBROADCASTSS add+52(FP), Y1
 	MOVQ         dst_base+0(FP), AX
@@ -105,16 +105,71 @@ next:
 	VMULPS      (AX), Y0, Y2
 	VFMADD231PS (CX), Y1, Y2
 	VMOVUPS     Y2, (AX)
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
 	SUBQ        $0x08, DX
 	JG          next
 	VZEROUPPER
 	RET
 
+// func narrowAVX2(dst []byte, x []float32)
+// Requires: AVX, F16C
+TEXT ·narrowAVX2(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ x_len+32(FP), DX
+
+next:
+	VMOVUPS   (CX), Y0
+	VMINPS    halfHigh<>+0(SB), Y0, Y0
+	VMAXPS    halfLow<>+0(SB), Y0, Y0
+	VCVTPS2PH $0x00, Y0, (AX)
+	ADDQ      $+16, AX
+	ADDQ      $+32, CX
+	SUBQ      $0x08, DX
+	JG        next
+	VZEROUPPER
+	RET
+
+DATA halfHigh<>+0(SB)/4, $0x477fe000
+DATA halfHigh<>+4(SB)/4, $0x477fe000
+DATA halfHigh<>+8(SB)/4, $0x477fe000
+DATA halfHigh<>+12(SB)/4, $0x477fe000
+DATA halfHigh<>+16(SB)/4, $0x477fe000
+DATA halfHigh<>+20(SB)/4, $0x477fe000
+DATA halfHigh<>+24(SB)/4, $0x477fe000
+DATA halfHigh<>+28(SB)/4, $0x477fe000
+DATA halfHigh<>+32(SB)/4, $0x477fe000
+DATA halfHigh<>+36(SB)/4, $0x477fe000
+DATA halfHigh<>+40(SB)/4, $0x477fe000
+DATA halfHigh<>+44(SB)/4, $0x477fe000
+DATA halfHigh<>+48(SB)/4, $0x477fe000
+DATA halfHigh<>+52(SB)/4, $0x477fe000
+DATA halfHigh<>+56(SB)/4, $0x477fe000
+DATA halfHigh<>+60(SB)/4, $0x477fe000
+GLOBL halfHigh<>(SB), RODATA|NOPTR, $64
+
+DATA halfLow<>+0(SB)/4, $0xc77fe000
+DATA halfLow<>+4(SB)/4, $0xc77fe000
+DATA halfLow<>+8(SB)/4, $0xc77fe000
+DATA halfLow<>+12(SB)/4, $0xc77fe000
+DATA halfLow<>+16(SB)/4, $0xc77fe000
+DATA halfLow<>+20(SB)/4, $0xc77fe000
+DATA halfLow<>+24(SB)/4, $0xc77fe000
+DATA halfLow<>+28(SB)/4, $0xc77fe000
+DATA halfLow<>+32(SB)/4, $0xc77fe000
+DATA halfLow<>+36(SB)/4, $0xc77fe000
+DATA halfLow<>+40(SB)/4, $0xc77fe000
+DATA halfLow<>+44(SB)/4, $0xc77fe000
+DATA halfLow<>+48(SB)/4, $0xc77fe000
+DATA halfLow<>+52(SB)/4, $0xc77fe000
+DATA halfLow<>+56(SB)/4, $0xc77fe000
+DATA halfLow<>+60(SB)/4, $0xc77fe000
+GLOBL halfLow<>(SB), RODATA|NOPTR, $64
+
 // func gateAVX2(dst []float32, x []float32, by []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·gateAVX2(SB), NOSPLIT, $0-72
+TEXT ·gateAVX2(SB), $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ by_base+48(FP), DX
@@ -144,9 +199,9 @@ next:
 	VMOVUPS      (CX), Y1
 	VDIVPS       Y0, Y1, Y0
 	VMOVUPS      Y0, (AX)
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $+32, AX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
 	SUBQ         $0x08, BX
 	JG           next
 	VZEROUPPER
@@ -388,7 +443,7 @@ GLOBL one<>(SB), RODATA|NOPTR, $64
 
 // func expAVX2(x []float32, shift float32, scale float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·expAVX2(SB), NOSPLIT, $0-36
+TEXT ·expAVX2(SB), $0-36
 	VBROADCASTSS shift+24(FP), Y0
 	VBROADCASTSS scale+28(FP), Y1
 	VXORPS       Y2, Y2, Y2
@@ -418,7 +473,7 @@ next:
 	VMULPS       Y4, Y5, Y3
 	VMOVUPS      Y3, (AX)
 	VADDPS       Y3, Y2, Y2
-	ADDQ         $0x00000020, AX
+	ADDQ         $+32, AX
 	SUBQ         $0x08, CX
 	JG           next
 	VEXTRACTF128 $0x01, Y2, X3
@@ -431,78 +486,81 @@ next:
 	VZEROUPPER
 	RET
 
-// func quantizeAVX2(dst []byte, x []float32)
+// func quantizeAVX2(dst []byte, x []float32, span int)
 // Requires: AVX, AVX2
-TEXT ·quantizeAVX2(SB), NOSPLIT, $0-48
+TEXT ·quantizeAVX2(SB), $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ x_len+32(FP), DX
 
-block:
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VMOVUPS      (CX), Y0
-	VANDPS       magnitude<>+0(SB), Y0, Y6
-	VMAXPS       Y6, Y4, Y4
-	VMOVUPS      32(CX), Y1
-	VANDPS       magnitude<>+0(SB), Y1, Y6
-	VMAXPS       Y6, Y4, Y4
-	VMOVUPS      64(CX), Y2
-	VANDPS       magnitude<>+0(SB), Y2, Y6
-	VMAXPS       Y6, Y4, Y4
-	VMOVUPS      96(CX), Y3
-	VANDPS       magnitude<>+0(SB), Y3, Y6
-	VMAXPS       Y6, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X6
-	VMAXPS       X6, X4, X4
-	VPSHUFD      $0x4e, X4, X6
-	VMAXPS       X6, X4, X4
-	VPSHUFD      $0xb1, X4, X6
-	VMAXPS       X6, X4, X4
+span:
+	VXORPS Y4, Y4, Y4
+	MOVQ   CX, BX
+	MOVQ   span+48(FP), SI
+
+largest:
+	VMOVUPS      (BX), Y0
+	VANDPS       magnitude<>+0(SB), Y0, Y0
+	VMAXPS       Y0, Y4, Y4
+	VMOVUPS      32(BX), Y1
+	VANDPS       magnitude<>+0(SB), Y1, Y1
+	VMAXPS       Y1, Y4, Y4
+	VMOVUPS      64(BX), Y2
+	VANDPS       magnitude<>+0(SB), Y2, Y2
+	VMAXPS       Y2, Y4, Y4
+	VMOVUPS      96(BX), Y3
+	VANDPS       magnitude<>+0(SB), Y3, Y3
+	VMAXPS       Y3, Y4, Y4
+	ADDQ         $+128, BX
+	SUBQ         $0x20, SI
+	JG           largest
+	VEXTRACTF128 $0x01, Y4, X5
+	VMAXPS       X5, X4, X4
+	VPSHUFD      $0x4e, X4, X5
+	VMAXPS       X5, X4, X4
+	VPSHUFD      $0xb1, X4, X5
+	VMAXPS       X5, X4, X4
 	VMAXSS       smallestScale<>+0(SB), X4, X4
 	VDIVSS       largestQuant<>+0(SB), X4, X4
-	VMOVSS       X4, 32(AX)
 	VBROADCASTSS X4, Y4
-	VDIVPS       Y4, Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPSUBD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y0, X6
-	VPACKSSDW    X6, X0, X0
-	VPACKSSWB    X0, X0, X0
-	VMOVQ        X0, (AX)
-	VDIVPS       Y4, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPSUBD       Y1, Y5, Y5
-	VEXTRACTI128 $0x01, Y1, X6
-	VPACKSSDW    X6, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)
-	VDIVPS       Y4, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPSUBD       Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y2, X6
-	VPACKSSDW    X6, X2, X2
-	VPACKSSWB    X2, X2, X2
-	VMOVQ        X2, 16(AX)
-	VDIVPS       Y4, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPSUBD       Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y3, X6
-	VPACKSSDW    X6, X3, X3
-	VPACKSSWB    X3, X3, X3
-	VMOVQ        X3, 24(AX)
-	VPSLLD       $0x07, Y5, Y5
-	VEXTRACTF128 $0x01, Y5, X6
-	VPADDD       X6, X5, X5
-	VPSHUFD      $0x4e, X5, X6
-	VPADDD       X6, X5, X5
-	VPSHUFD      $0xb1, X5, X6
-	VPADDD       X6, X5, X5
-	VMOVD        X5, 36(AX)
-	ADDQ         $0x00000080, CX
-	ADDQ         $0x00000028, AX
-	SUBQ         $0x20, DX
+	MOVQ         span+48(FP), BX
+
+block:
+	VMOVUPS   (CX), Y0
+	VDIVPS    Y4, Y0, Y0
+	VCVTPS2DQ Y0, Y0
+	VMOVUPS   32(CX), Y1
+	VDIVPS    Y4, Y1, Y1
+	VCVTPS2DQ Y1, Y1
+	VMOVUPS   64(CX), Y2
+	VDIVPS    Y4, Y2, Y2
+	VCVTPS2DQ Y2, Y2
+	VMOVUPS   96(CX), Y3
+	VDIVPS    Y4, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSWB Y2, Y0, Y0
+	VMOVDQU   unpackedOrder<>+0(SB), Y5
+	VPERMD    Y0, Y5, Y0
+	VMOVDQU   Y0, (AX)
+	VMOVSS    X4, 32(AX)
+
+	// Sum each half: to eight words, and then to one.
+	VMOVDQU      byteOnes<>+0(SB), Y5
+	VPMADDUBSW   Y0, Y5, Y0
+	VEXTRACTI128 $0x01, Y0, X5
+	VPHADDW      X5, X0, X0
+	VPHADDW      X0, X0, X0
+	VPHADDW      X0, X0, X0
+	VMOVD        X0, 36(AX)
+	ADDQ         $+128, CX
+	ADDQ         $+40, AX
+	SUBQ         $0x20, BX
 	JG           block
+	MOVQ         span+48(FP), BX
+	SUBQ         BX, DX
+	JG           span
 	VZEROUPPER
 	RET
 
@@ -560,9 +618,45 @@ DATA largestQuant<>+56(SB)/4, $0x42fe0000
 DATA largestQuant<>+60(SB)/4, $0x42fe0000
 GLOBL largestQuant<>(SB), RODATA|NOPTR, $64
 
+DATA unpackedOrder<>+0(SB)/4, $0x00000000
+DATA unpackedOrder<>+4(SB)/4, $0x00000004
+DATA unpackedOrder<>+8(SB)/4, $0x00000001
+DATA unpackedOrder<>+12(SB)/4, $0x00000005
+DATA unpackedOrder<>+16(SB)/4, $0x00000002
+DATA unpackedOrder<>+20(SB)/4, $0x00000006
+DATA unpackedOrder<>+24(SB)/4, $0x00000003
+DATA unpackedOrder<>+28(SB)/4, $0x00000007
+DATA unpackedOrder<>+32(SB)/4, $0x00000000
+DATA unpackedOrder<>+36(SB)/4, $0x00000004
+DATA unpackedOrder<>+40(SB)/4, $0x00000001
+DATA unpackedOrder<>+44(SB)/4, $0x00000005
+DATA unpackedOrder<>+48(SB)/4, $0x00000002
+DATA unpackedOrder<>+52(SB)/4, $0x00000006
+DATA unpackedOrder<>+56(SB)/4, $0x00000003
+DATA unpackedOrder<>+60(SB)/4, $0x00000007
+GLOBL unpackedOrder<>(SB), RODATA|NOPTR, $64
+
+DATA byteOnes<>+0(SB)/4, $0x01010101
+DATA byteOnes<>+4(SB)/4, $0x01010101
+DATA byteOnes<>+8(SB)/4, $0x01010101
+DATA byteOnes<>+12(SB)/4, $0x01010101
+DATA byteOnes<>+16(SB)/4, $0x01010101
+DATA byteOnes<>+20(SB)/4, $0x01010101
+DATA byteOnes<>+24(SB)/4, $0x01010101
+DATA byteOnes<>+28(SB)/4, $0x01010101
+DATA byteOnes<>+32(SB)/4, $0x01010101
+DATA byteOnes<>+36(SB)/4, $0x01010101
+DATA byteOnes<>+40(SB)/4, $0x01010101
+DATA byteOnes<>+44(SB)/4, $0x01010101
+DATA byteOnes<>+48(SB)/4, $0x01010101
+DATA byteOnes<>+52(SB)/4, $0x01010101
+DATA byteOnes<>+56(SB)/4, $0x01010101
+DATA byteOnes<>+60(SB)/4, $0x01010101
+GLOBL byteOnes<>(SB), RODATA|NOPTR, $64
+
 // func deltaStepAVX2(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 // Requires: AVX, FMA3
-TEXT ·deltaStepAVX2(SB), NOSPLIT, $0-152
+TEXT ·deltaStepAVX2(SB), $0-152
 	VBROADCASTSS decay+144(FP), Y0
 	VBROADCASTSS beta+148(FP), Y1
 	MOVQ         next_base+0(FP), AX
@@ -587,8 +681,8 @@ recall:
 	VFMADD231PS  32(DI), Y10, Y7
 	VFMADD231PS  64(DI), Y10, Y8
 	VFMADD231PS  96(DI), Y10, Y9
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000080, DI
+	ADDQ         $+4, R8
+	ADDQ         $+128, DI
 	SUBQ         $0x01, R9
 	JG           recall
 	VMOVUPS      (BX), Y2
@@ -632,1312 +726,10532 @@ update:
 	VFMADD231PS  Y10, Y5, Y12
 	VMOVUPS      Y12, 96(AX)
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000004, DI
-	ADDQ         $0x00000080, CX
-	ADDQ         $0x00000080, AX
+	ADDQ         $+4, R8
+	ADDQ         $+4, DI
+	ADDQ         $+128, CX
+	ADDQ         $+128, AX
 	SUBQ         $0x01, R9
 	JG           update
 	VMOVUPS      Y6, (DX)
 	VMOVUPS      Y7, 32(DX)
 	VMOVUPS      Y8, 64(DX)
 	VMOVUPS      Y9, 96(DX)
-	ADDQ         $0x00000080, DX
-	ADDQ         $0x00000080, BX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
 	SUBQ         $0x20, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·mulF32Rows1AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
+TEXT ·mulF32Rows1AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
 
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Y4
-	VMOVUPS      (SI), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VMOVUPS      32(SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VMOVUPS      64(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVUPS      96(SI), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000080, SI
-	SUBQ         $0x01, DI
-	JG           row
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
+row0:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      (R8), Y0
+	VMOVUPS      32(R8), Y1
+	VMOVUPS      64(R8), Y2
+	VMOVUPS      96(R8), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+128, R8
+	ADDQ         CX, SI
+	SUBQ         $0x01, R9
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows1AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
+TEXT ·mulF16Rows1AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
 
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Y4
-	VCVTPH2PS    (SI), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VCVTPH2PS    16(SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VCVTPH2PS    32(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VCVTPH2PS    48(SI), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x01, DI
-	JG           row
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R8), Y0
+	VCVTPH2PS    16(R8), Y1
+	VCVTPH2PS    32(R8), Y2
+	VCVTPH2PS    48(R8), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+64, R8
+	ADDQ         CX, SI
+	SUBQ         $0x01, R9
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows1AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
+// func mulBF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows1AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
 
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Y5
-	VPBROADCASTW (SI), Y4
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R8), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R8), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(R8), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(R8), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+64, R8
+	ADDQ         CX, SI
+	SUBQ         $0x01, R9
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByRowRows1AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
+
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R8), Y4
 	VCVTPH2PS    X4, Y4
-	VPMOVSXBD    2(SI), Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y4, Y6, Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VPMOVSXBD    10(SI), Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y4, Y6, Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VPMOVSXBD    18(SI), Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y4, Y6, Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VPMOVSXBD    26(SI), Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y4, Y6, Y6
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000022, SI
-	SUBQ         $0x01, DI
-	JG           row
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows1AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
-
-panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
-
-group:
-	VCVTPH2PS (SI), Y4
-	VCVTPH2PS 16(SI), Y5
-	VCVTPH2PS 32(SI), Y6
-	VCVTPH2PS 48(SI), Y7
-	ADDQ      $0x00000040, SI
-	MOVQ      $0x00000020, R8
-
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Y8
-	VPMOVSXBD    (SI), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y4, Y9, Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VPMOVSXBD    8(SI), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y5, Y9, Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VPMOVSXBD    16(SI), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y6, Y9, Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VPMOVSXBD    24(SI), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y7, Y9, Y9
-	VFMADD231PS  Y8, Y9, Y3
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x01, R8
-	JG           row
-	SUBQ         $0x20, DI
-	JG           group
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·mulF32Rows2AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(DI*1), Y9
-	VMOVUPS      (R8), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y4
-	VMOVUPS      32(R8), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      64(R8), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y6
-	VMOVUPS      96(R8), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x01, R9
-	JG           row
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, (AX)(CX*1)
-	VMOVUPS      Y5, 32(AX)(CX*1)
-	VMOVUPS      Y6, 64(AX)(CX*1)
-	VMOVUPS      Y7, 96(AX)(CX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows2AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(DI*1), Y9
-	VCVTPH2PS    (R8), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y4
-	VCVTPH2PS    16(R8), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y5
-	VCVTPH2PS    32(R8), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y6
-	VCVTPH2PS    48(R8), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R9
-	JG           row
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, (AX)(CX*1)
-	VMOVUPS      Y5, 32(AX)(CX*1)
-	VMOVUPS      Y6, 64(AX)(CX*1)
-	VMOVUPS      Y7, 96(AX)(CX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows2AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Y9
-	VBROADCASTSS (SI)(DI*1), Y10
-	VPBROADCASTW (R8), Y8
-	VCVTPH2PS    X8, Y8
-	VPMOVSXBD    2(R8), Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y8, Y11, Y11
-	VFMADD231PS  Y9, Y11, Y0
-	VFMADD231PS  Y10, Y11, Y4
-	VPMOVSXBD    10(R8), Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y8, Y11, Y11
-	VFMADD231PS  Y9, Y11, Y1
-	VFMADD231PS  Y10, Y11, Y5
-	VPMOVSXBD    18(R8), Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y8, Y11, Y11
-	VFMADD231PS  Y9, Y11, Y2
-	VFMADD231PS  Y10, Y11, Y6
-	VPMOVSXBD    26(R8), Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y8, Y11, Y11
-	VFMADD231PS  Y9, Y11, Y3
-	VFMADD231PS  Y10, Y11, Y7
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000022, R8
-	SUBQ         $0x01, R9
-	JG           row
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, (AX)(CX*1)
-	VMOVUPS      Y5, 32(AX)(CX*1)
-	VMOVUPS      Y6, 64(AX)(CX*1)
-	VMOVUPS      Y7, 96(AX)(CX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows2AVX2(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
-
-group:
-	VCVTPH2PS (R8), Y8
-	VCVTPH2PS 16(R8), Y9
-	VCVTPH2PS 32(R8), Y10
-	VCVTPH2PS 48(R8), Y11
-	ADDQ      $0x00000040, R8
-	MOVQ      $0x00000020, R10
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(DI*1), Y13
-	VPMOVSXBD    (R8), Y14
-	VCVTDQ2PS    Y14, Y14
-	VMULPS       Y8, Y14, Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y4
-	VPMOVSXBD    8(R8), Y14
-	VCVTDQ2PS    Y14, Y14
-	VMULPS       Y9, Y14, Y14
-	VFMADD231PS  Y12, Y14, Y1
-	VFMADD231PS  Y13, Y14, Y5
-	VPMOVSXBD    16(R8), Y14
-	VCVTDQ2PS    Y14, Y14
-	VMULPS       Y10, Y14, Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y6
-	VPMOVSXBD    24(R8), Y14
-	VCVTDQ2PS    Y14, Y14
-	VMULPS       Y11, Y14, Y14
-	VFMADD231PS  Y12, Y14, Y3
-	VFMADD231PS  Y13, Y14, Y7
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x01, R10
-	JG           row
-	SUBQ         $0x20, R9
-	JG           group
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, (AX)(CX*1)
-	VMOVUPS      Y5, 32(AX)(CX*1)
-	VMOVUPS      Y6, 64(AX)(CX*1)
-	VMOVUPS      Y7, 96(AX)(CX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows1AVX2(SB), NOSPLIT, $0-96
-	MOVQ    out_base+0(FP), AX
-	MOVQ    outStride+24(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    in_base+32(FP), CX
-	MOVQ    inStride+56(FP), DX
-	MOVQ    data_base+64(FP), DX
-	VMOVDQU byteBias<>+0(SB), Y1
-	VMOVDQU wordOnes<>+0(SB), Y2
-	VXORPS  Y5, Y5, Y5
-	VMOVUPS Y5, (AX)
-	VMOVUPS Y5, 32(AX)
-	VMOVUPS Y5, 64(AX)
-	VMOVUPS Y5, 96(AX)
-	MOVQ    blocks+88(FP), BX
-
-block:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	PREFETCHT0 2560(DX)
-	PREFETCHT0 2624(DX)
-	PREFETCHT0 2688(DX)
-	PREFETCHT0 2752(DX)
-	PREFETCHT0 2816(DX)
-	PREFETCHT0 2880(DX)
-	PREFETCHT0 2944(DX)
-	PREFETCHT0 3008(DX)
-	PREFETCHT0 3072(DX)
-	MOVQ       DX, SI
-	MOVQ       $0x00000004, DI
-
-lanes:
-	VXORPS       Y0, Y0, Y0
-	VPXOR        64(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD (CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        192(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 4(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        320(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 8(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        448(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 12(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        576(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 16(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        704(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 20(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        832(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 24(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPXOR        960(DX), Y1, Y3
-	VPABSB       Y3, Y4
-	VPBROADCASTD 28(CX), Y5
-	VPSIGNB      Y3, Y5, Y5
-	VPMADDUBSW   Y5, Y4, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VCVTPH2PS    (SI), Y3
-	VBROADCASTSS 32(CX), Y5
-	VMULPS       Y3, Y5, Y5
+	VPMOVSXBD    2(R8), Y0
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (AX), Y5, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $0x00000010, SI
-	ADDQ         $0x00000020, DX
-	ADDQ         $0x00000020, AX
-	SUBQ         $0x01, DI
-	JG           lanes
-	SUBQ         $0x00000080, AX
-	ADDQ         $0x00000028, CX
-	ADDQ         $0x000003c0, DX
-	SUBQ         $0x01, BX
-	JG           block
-	VZEROUPPER
-	RET
-
-DATA byteBias<>+0(SB)/4, $0x80808080
-DATA byteBias<>+4(SB)/4, $0x80808080
-DATA byteBias<>+8(SB)/4, $0x80808080
-DATA byteBias<>+12(SB)/4, $0x80808080
-DATA byteBias<>+16(SB)/4, $0x80808080
-DATA byteBias<>+20(SB)/4, $0x80808080
-DATA byteBias<>+24(SB)/4, $0x80808080
-DATA byteBias<>+28(SB)/4, $0x80808080
-DATA byteBias<>+32(SB)/4, $0x80808080
-DATA byteBias<>+36(SB)/4, $0x80808080
-DATA byteBias<>+40(SB)/4, $0x80808080
-DATA byteBias<>+44(SB)/4, $0x80808080
-DATA byteBias<>+48(SB)/4, $0x80808080
-DATA byteBias<>+52(SB)/4, $0x80808080
-DATA byteBias<>+56(SB)/4, $0x80808080
-DATA byteBias<>+60(SB)/4, $0x80808080
-GLOBL byteBias<>(SB), RODATA|NOPTR, $64
-
-DATA wordOnes<>+0(SB)/4, $0x00010001
-DATA wordOnes<>+4(SB)/4, $0x00010001
-DATA wordOnes<>+8(SB)/4, $0x00010001
-DATA wordOnes<>+12(SB)/4, $0x00010001
-DATA wordOnes<>+16(SB)/4, $0x00010001
-DATA wordOnes<>+20(SB)/4, $0x00010001
-DATA wordOnes<>+24(SB)/4, $0x00010001
-DATA wordOnes<>+28(SB)/4, $0x00010001
-DATA wordOnes<>+32(SB)/4, $0x00010001
-DATA wordOnes<>+36(SB)/4, $0x00010001
-DATA wordOnes<>+40(SB)/4, $0x00010001
-DATA wordOnes<>+44(SB)/4, $0x00010001
-DATA wordOnes<>+48(SB)/4, $0x00010001
-DATA wordOnes<>+52(SB)/4, $0x00010001
-DATA wordOnes<>+56(SB)/4, $0x00010001
-DATA wordOnes<>+60(SB)/4, $0x00010001
-GLOBL wordOnes<>(SB), RODATA|NOPTR, $64
-
-// func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows2AVX2(SB), NOSPLIT, $0-96
-	MOVQ    out_base+0(FP), AX
-	MOVQ    outStride+24(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    in_base+32(FP), DX
-	MOVQ    inStride+56(FP), BX
-	MOVQ    data_base+64(FP), SI
-	VMOVDQU byteBias<>+0(SB), Y2
-	VMOVDQU wordOnes<>+0(SB), Y3
-	VXORPS  Y6, Y6, Y6
-	VMOVUPS Y6, (AX)
-	VMOVUPS Y6, 32(AX)
-	VMOVUPS Y6, 64(AX)
-	VMOVUPS Y6, 96(AX)
-	VMOVUPS Y6, (AX)(CX*1)
-	VMOVUPS Y6, 32(AX)(CX*1)
-	VMOVUPS Y6, 64(AX)(CX*1)
-	VMOVUPS Y6, 96(AX)(CX*1)
-	MOVQ    blocks+88(FP), DI
-
-block:
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
-	PREFETCHT0 2176(SI)
-	PREFETCHT0 2240(SI)
-	PREFETCHT0 2304(SI)
-	PREFETCHT0 2368(SI)
-	PREFETCHT0 2432(SI)
-	PREFETCHT0 2496(SI)
-	PREFETCHT0 2560(SI)
-	PREFETCHT0 2624(SI)
-	PREFETCHT0 2688(SI)
-	PREFETCHT0 2752(SI)
-	PREFETCHT0 2816(SI)
-	PREFETCHT0 2880(SI)
-	PREFETCHT0 2944(SI)
-	PREFETCHT0 3008(SI)
-	PREFETCHT0 3072(SI)
-	MOVQ       SI, R8
-	MOVQ       $0x00000004, R9
-
-lanes:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VPXOR        64(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD (DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD (DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        192(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 4(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 4(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        320(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 8(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 8(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        448(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 12(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 12(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        576(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 16(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 16(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        704(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 20(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 20(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        832(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 24(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 24(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPXOR        960(SI), Y2, Y4
-	VPABSB       Y4, Y5
-	VPBROADCASTD 28(DX), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD 28(DX)(BX*1), Y6
-	VPSIGNB      Y4, Y6, Y6
-	VPMADDUBSW   Y6, Y5, Y6
-	VPMADDWD     Y3, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VCVTPH2PS    (R8), Y4
-	VBROADCASTSS 32(DX), Y6
-	VMULPS       Y4, Y6, Y6
-	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (AX), Y6, Y0
-	VMOVUPS      Y0, (AX)
-	VBROADCASTSS 32(DX)(BX*1), Y6
-	VMULPS       Y4, Y6, Y6
+	VMULPS       Y4, Y0, Y0
+	VPMOVSXBD    10(R8), Y1
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  (AX)(CX*1), Y6, Y1
-	VMOVUPS      Y1, (AX)(CX*1)
-	ADDQ         $0x00000010, R8
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x00000020, AX
-	SUBQ         $0x01, R9
-	JG           lanes
-	SUBQ         $0x00000080, AX
-	ADDQ         $0x00000028, DX
-	ADDQ         $0x000003c0, SI
-	SUBQ         $0x01, DI
-	JG           block
-	VZEROUPPER
-	RET
-
-// func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows3AVX2(SB), NOSPLIT, $0-96
-	MOVQ    out_base+0(FP), AX
-	MOVQ    outStride+24(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    in_base+32(FP), DX
-	MOVQ    inStride+56(FP), BX
-	MOVQ    data_base+64(FP), SI
-	VMOVDQU byteBias<>+0(SB), Y3
-	VMOVDQU wordOnes<>+0(SB), Y4
-	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (AX)
-	VMOVUPS Y7, 32(AX)
-	VMOVUPS Y7, 64(AX)
-	VMOVUPS Y7, 96(AX)
-	VMOVUPS Y7, (AX)(CX*1)
-	VMOVUPS Y7, 32(AX)(CX*1)
-	VMOVUPS Y7, 64(AX)(CX*1)
-	VMOVUPS Y7, 96(AX)(CX*1)
-	VMOVUPS Y7, (AX)(CX*2)
-	VMOVUPS Y7, 32(AX)(CX*2)
-	VMOVUPS Y7, 64(AX)(CX*2)
-	VMOVUPS Y7, 96(AX)(CX*2)
-	MOVQ    blocks+88(FP), DI
-
-block:
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
-	PREFETCHT0 2176(SI)
-	PREFETCHT0 2240(SI)
-	PREFETCHT0 2304(SI)
-	PREFETCHT0 2368(SI)
-	PREFETCHT0 2432(SI)
-	PREFETCHT0 2496(SI)
-	PREFETCHT0 2560(SI)
-	PREFETCHT0 2624(SI)
-	PREFETCHT0 2688(SI)
-	PREFETCHT0 2752(SI)
-	PREFETCHT0 2816(SI)
-	PREFETCHT0 2880(SI)
-	PREFETCHT0 2944(SI)
-	PREFETCHT0 3008(SI)
-	PREFETCHT0 3072(SI)
-	MOVQ       SI, R8
-	MOVQ       $0x00000004, R9
-
-lanes:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VPXOR        64(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD (DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD (DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD (DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        192(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 4(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 4(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 4(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        320(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 8(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 8(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 8(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        448(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 12(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 12(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 12(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        576(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 16(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 16(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 16(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        704(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 20(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 20(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 20(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        832(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 24(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 24(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 24(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VPXOR        960(SI), Y3, Y5
-	VPABSB       Y5, Y6
-	VPBROADCASTD 28(DX), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPBROADCASTD 28(DX)(BX*1), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VPBROADCASTD 28(DX)(BX*2), Y7
-	VPSIGNB      Y5, Y7, Y7
-	VPMADDUBSW   Y7, Y6, Y7
-	VPMADDWD     Y4, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VCVTPH2PS    (R8), Y5
-	VBROADCASTSS 32(DX), Y7
-	VMULPS       Y5, Y7, Y7
-	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (AX), Y7, Y0
-	VMOVUPS      Y0, (AX)
-	VBROADCASTSS 32(DX)(BX*1), Y7
-	VMULPS       Y5, Y7, Y7
-	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  (AX)(CX*1), Y7, Y1
-	VMOVUPS      Y1, (AX)(CX*1)
-	VBROADCASTSS 32(DX)(BX*2), Y7
-	VMULPS       Y5, Y7, Y7
+	VMULPS       Y4, Y1, Y1
+	VPMOVSXBD    18(R8), Y2
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  (AX)(CX*2), Y7, Y2
-	VMOVUPS      Y2, (AX)(CX*2)
-	ADDQ         $0x00000010, R8
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x00000020, AX
+	VMULPS       Y4, Y2, Y2
+	VPMOVSXBD    26(R8), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+34, R8
+	ADDQ         CX, SI
 	SUBQ         $0x01, R9
-	JG           lanes
-	SUBQ         $0x00000080, AX
-	ADDQ         $0x00000028, DX
-	ADDQ         $0x000003c0, SI
-	SUBQ         $0x01, DI
-	JG           block
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
+// func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows4AVX2(SB), NOSPLIT, $0-96
-	MOVQ    out_base+0(FP), AX
-	MOVQ    outStride+24(FP), CX
-	SHLQ    $0x02, CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    in_base+32(FP), BX
-	MOVQ    inStride+56(FP), SI
-	LEAQ    (SI)(SI*2), DI
-	MOVQ    data_base+64(FP), R8
-	VMOVDQU byteBias<>+0(SB), Y4
-	VMOVDQU wordOnes<>+0(SB), Y5
-	VXORPS  Y8, Y8, Y8
-	VMOVUPS Y8, (AX)
-	VMOVUPS Y8, 32(AX)
-	VMOVUPS Y8, 64(AX)
-	VMOVUPS Y8, 96(AX)
-	VMOVUPS Y8, (AX)(CX*1)
-	VMOVUPS Y8, 32(AX)(CX*1)
-	VMOVUPS Y8, 64(AX)(CX*1)
-	VMOVUPS Y8, 96(AX)(CX*1)
-	VMOVUPS Y8, (AX)(CX*2)
-	VMOVUPS Y8, 32(AX)(CX*2)
-	VMOVUPS Y8, 64(AX)(CX*2)
-	VMOVUPS Y8, 96(AX)(CX*2)
-	VMOVUPS Y8, (AX)(DX*1)
-	VMOVUPS Y8, 32(AX)(DX*1)
-	VMOVUPS Y8, 64(AX)(DX*1)
-	VMOVUPS Y8, 96(AX)(DX*1)
-	MOVQ    blocks+88(FP), R9
+TEXT ·mulQ8ByLanesRows1AVX2(SB), $192-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+group0:
+	VCVTPH2PS (R9), Y4
+	VMOVUPS   Y4, (DX)
+	VCVTPH2PS 16(R9), Y4
+	VMOVUPS   Y4, 32(DX)
+	VCVTPH2PS 32(R9), Y4
+	VMOVUPS   Y4, 64(DX)
+	VCVTPH2PS 48(R9), Y4
+	VMOVUPS   Y4, 96(DX)
+	ADDQ      $+64, R9
+	MOVQ      $0x00000020, R11
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R9), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    8(R9), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VPMOVSXBD    16(R9), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       64(DX), Y2, Y2
+	VPMOVSXBD    24(R9), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       96(DX), Y3, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	ADDQ         $+4, R8
+	ADDQ         $+32, R9
+	ADDQ         CX, DI
+	SUBQ         $0x01, R11
+	JG           row0
+	SUBQ         $0x20, R10
+	JG           group0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows2AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (DI)(R8*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, DI
+	ADDQ         $+128, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	VMOVUPS      Y9, (SI)(DI*1)
+	VMOVUPS      Y10, 32(SI)(DI*1)
+	VMOVUPS      Y11, 64(SI)(DI*1)
+	VMOVUPS      Y12, 96(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·mulF16Rows2AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R9), Y0
+	VCVTPH2PS    16(R9), Y1
+	VCVTPH2PS    32(R9), Y2
+	VCVTPH2PS    48(R9), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (DI)(R8*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	VMOVUPS      Y9, (SI)(DI*1)
+	VMOVUPS      Y10, 32(SI)(DI*1)
+	VMOVUPS      Y11, 64(SI)(DI*1)
+	VMOVUPS      Y12, 96(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows2AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R9), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R9), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(R9), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(R9), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (DI)(R8*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	VMOVUPS      Y9, (SI)(DI*1)
+	VMOVUPS      Y10, 32(SI)(DI*1)
+	VMOVUPS      Y11, 64(SI)(DI*1)
+	VMOVUPS      Y12, 96(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByRowRows2AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R9), Y4
+	VCVTPH2PS    X4, Y4
+	VPMOVSXBD    2(R9), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VPMOVSXBD    10(R9), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VPMOVSXBD    18(R9), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VPMOVSXBD    26(R9), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (DI)(R8*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, DI
+	ADDQ         $+34, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      Y7, 64(SI)
+	VMOVUPS      Y8, 96(SI)
+	VMOVUPS      Y9, (SI)(DI*1)
+	VMOVUPS      Y10, 32(SI)(DI*1)
+	VMOVUPS      Y11, 64(SI)(DI*1)
+	VMOVUPS      Y12, 96(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByLanesRows2AVX2(SB), $192-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+group0:
+	VCVTPH2PS (R10), Y4
+	VMOVUPS   Y4, (DX)
+	VCVTPH2PS 16(R10), Y4
+	VMOVUPS   Y4, 32(DX)
+	VCVTPH2PS 32(R10), Y4
+	VMOVUPS   Y4, 64(DX)
+	VCVTPH2PS 48(R10), Y4
+	VMOVUPS   Y4, 96(DX)
+	ADDQ      $+64, R10
+	MOVQ      $0x00000020, R12
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    8(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VPMOVSXBD    16(R10), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       64(DX), Y2, Y2
+	VPMOVSXBD    24(R10), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       96(DX), Y3, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (R8)(R9*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, R8
+	ADDQ         $+32, R10
+	ADDQ         CX, DI
+	SUBQ         $0x01, R12
+	JG           row0
+	SUBQ         $0x20, R11
+	JG           group0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	VMOVUPS      Y9, (DI)(R8*1)
+	VMOVUPS      Y10, 32(DI)(R8*1)
+	VMOVUPS      Y11, 64(DI)(R8*1)
+	VMOVUPS      Y12, 96(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows3AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+128, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         AX, R9
+	MOVQ         depth+96(FP), R10
+
+row2:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(R9), Y0
+	VMOVUPS      96(R9), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+128, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·mulF16Rows3AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R9), Y0
+	VCVTPH2PS    16(R9), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         AX, R9
+	MOVQ         depth+96(FP), R10
+
+row2:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    32(R9), Y0
+	VCVTPH2PS    48(R9), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows3AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R9), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R9), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         AX, R9
+	MOVQ         depth+96(FP), R10
+
+row2:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    32(R9), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    48(R9), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByRowRows3AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
+
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R9), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    2(R9), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    10(R9), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+34, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         AX, R9
+	MOVQ         depth+96(FP), R10
+
+row2:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R9), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    18(R9), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    26(R9), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, DI
+	ADDQ         $+34, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByLanesRows3AVX2(SB), $128-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+group0:
+	VCVTPH2PS (R10), Y2
+	VMOVUPS   Y2, (DX)
+	VCVTPH2PS 16(R10), Y2
+	VMOVUPS   Y2, 32(DX)
+	ADDQ      $+64, R10
+	MOVQ      $0x00000020, R12
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    8(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, R8
+	ADDQ         $+32, R10
+	ADDQ         CX, DI
+	SUBQ         $0x01, R12
+	JG           row0
+	SUBQ         $0x20, R11
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         AX, R10
+	MOVQ         depth+96(FP), R11
+
+group2:
+	VCVTPH2PS 32(R10), Y2
+	VMOVUPS   Y2, (DX)
+	VCVTPH2PS 48(R10), Y2
+	VMOVUPS   Y2, 32(DX)
+	ADDQ      $+64, R10
+	MOVQ      $0x00000020, R12
+
+row2:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    16(R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    24(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, R8
+	ADDQ         $+32, R10
+	ADDQ         CX, DI
+	SUBQ         $0x01, R12
+	JG           row2
+	SUBQ         $0x20, R11
+	JG           group2
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows4AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (SI)
+	VMOVUPS      (R10), Y0
+	VMOVUPS      32(R10), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+128, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	MOVQ         AX, R10
+	MOVQ         depth+96(FP), R11
+
+row2:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(R10), Y0
+	VMOVUPS      96(R10), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+128, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·mulF16Rows4AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R10), Y0
+	VCVTPH2PS    16(R10), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+64, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	MOVQ         AX, R10
+	MOVQ         depth+96(FP), R11
+
+row2:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    32(R10), Y0
+	VCVTPH2PS    48(R10), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+64, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows4AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R10), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R10), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+64, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	MOVQ         AX, R10
+	MOVQ         depth+96(FP), R11
+
+row2:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    32(R10), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    48(R10), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+64, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByRowRows4AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R10), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    2(R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    10(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+34, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         DX, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	MOVQ         AX, R10
+	MOVQ         depth+96(FP), R11
+
+row2:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R10), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    18(R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    26(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+34, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByLanesRows4AVX2(SB), $128-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+group0:
+	VCVTPH2PS (R11), Y2
+	VMOVUPS   Y2, (DX)
+	VCVTPH2PS 16(R11), Y2
+	VMOVUPS   Y2, 32(DX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    8(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, R8
+	ADDQ         $+32, R11
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	SUBQ         $0x20, R12
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	MOVQ         AX, R11
+	MOVQ         depth+96(FP), R12
+
+group2:
+	VCVTPH2PS 32(R11), Y2
+	VMOVUPS   Y2, (DX)
+	VCVTPH2PS 48(R11), Y2
+	VMOVUPS   Y2, 32(DX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row2:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    16(R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    24(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, R8
+	ADDQ         $+32, R11
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row2
+	SUBQ         $0x20, R12
+	JG           group2
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows6AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+128, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         DX, DI
+	ADDQ         DX, R10
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VMOVUPS      Y11, (R10)
+	VMOVUPS      Y12, 32(R10)
+	VMOVUPS      Y13, (R10)(R8*1)
+	VMOVUPS      Y14, 32(R10)(R8*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	MOVQ         AX, R11
+	MOVQ         depth+96(FP), R12
+
+row2:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(R11), Y0
+	VMOVUPS      96(R11), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+128, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	VMOVUPS      Y11, 64(R9)
+	VMOVUPS      Y12, 96(R9)
+	VMOVUPS      Y13, 64(R9)(DI*1)
+	VMOVUPS      Y14, 96(R9)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·mulF16Rows6AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R11), Y0
+	VCVTPH2PS    16(R11), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+64, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         DX, DI
+	ADDQ         DX, R10
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VMOVUPS      Y11, (R10)
+	VMOVUPS      Y12, 32(R10)
+	VMOVUPS      Y13, (R10)(R8*1)
+	VMOVUPS      Y14, 32(R10)(R8*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	MOVQ         AX, R11
+	MOVQ         depth+96(FP), R12
+
+row2:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    32(R11), Y0
+	VCVTPH2PS    48(R11), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+64, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	VMOVUPS      Y11, 64(R9)
+	VMOVUPS      Y12, 96(R9)
+	VMOVUPS      Y13, 64(R9)(DI*1)
+	VMOVUPS      Y14, 96(R9)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows6AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R11), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R11), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+64, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         DX, DI
+	ADDQ         DX, R10
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VMOVUPS      Y11, (R10)
+	VMOVUPS      Y12, 32(R10)
+	VMOVUPS      Y13, (R10)(R8*1)
+	VMOVUPS      Y14, 32(R10)(R8*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	MOVQ         AX, R11
+	MOVQ         depth+96(FP), R12
+
+row2:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    32(R11), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    48(R11), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+64, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	VMOVUPS      Y11, 64(R9)
+	VMOVUPS      Y12, 96(R9)
+	VMOVUPS      Y13, 64(R9)(DI*1)
+	VMOVUPS      Y14, 96(R9)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByRowRows6AVX2(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R11), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    2(R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    10(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+34, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         DX, DI
+	ADDQ         DX, R10
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y5, (DI)(R8*1)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y7, (DI)(R8*2)
+	VMOVUPS      Y8, 32(DI)(R8*2)
+	VMOVUPS      Y9, (DI)(R9*1)
+	VMOVUPS      Y10, 32(DI)(R9*1)
+	VMOVUPS      Y11, (R10)
+	VMOVUPS      Y12, 32(R10)
+	VMOVUPS      Y13, (R10)(R8*1)
+	VMOVUPS      Y14, 32(R10)(R8*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), DI
+	MOVQ         inStride+56(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	MOVQ         AX, R11
+	MOVQ         depth+96(FP), R12
+
+row2:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R11), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    18(R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    26(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (DI)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (DI)(R8*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (DI)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R10)(R8*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+34, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row2
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      Y5, 64(SI)(DI*1)
+	VMOVUPS      Y6, 96(SI)(DI*1)
+	VMOVUPS      Y7, 64(SI)(DI*2)
+	VMOVUPS      Y8, 96(SI)(DI*2)
+	VMOVUPS      Y9, 64(SI)(R8*1)
+	VMOVUPS      Y10, 96(SI)(R8*1)
+	VMOVUPS      Y11, 64(R9)
+	VMOVUPS      Y12, 96(R9)
+	VMOVUPS      Y13, 64(R9)(DI*1)
+	VMOVUPS      Y14, 96(R9)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByLanesRows6AVX2(SB), $128-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	INCQ CX
+	SHRQ $0x01, CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+group0:
+	VCVTPH2PS (R12), Y2
+	VMOVUPS   Y2, (DX)
+	VCVTPH2PS 16(R12), Y2
+	VMOVUPS   Y2, 32(DX)
+	ADDQ      $+64, R12
+	MOVQ      $0x00000020, R14
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R12), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    8(R12), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+32, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R14
+	JG           row0
+	SUBQ         $0x20, R13
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	ADDQ         BX, R8
+	ADDQ         BX, R11
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
+	VMOVUPS      Y11, (R11)
+	VMOVUPS      Y12, 32(R11)
+	VMOVUPS      Y13, (R11)(R9*1)
+	VMOVUPS      Y14, 32(R11)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	MOVQ         AX, R12
+	MOVQ         depth+96(FP), R13
+
+group2:
+	VCVTPH2PS 32(R12), Y2
+	VMOVUPS   Y2, (DX)
+	VCVTPH2PS 48(R12), Y2
+	VMOVUPS   Y2, 32(DX)
+	ADDQ      $+64, R12
+	MOVQ      $0x00000020, R14
+
+row2:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    16(R12), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VPMOVSXBD    24(R12), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(DX), Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+32, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R14
+	JG           row2
+	SUBQ         $0x20, R13
+	JG           group2
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	VMOVUPS      Y11, 64(R10)
+	VMOVUPS      Y12, 96(R10)
+	VMOVUPS      Y13, 64(R10)(R8*1)
+	VMOVUPS      Y14, 96(R10)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8Rows1AVX2(SB), $256-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VMOVUPS words0001<>+0(SB), Y8
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ 4096(CX), BX
+	XORQ DX, DX
+
+half:
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	VMOVUPS      64(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      96(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS (AX), Y6
+	VPSIGNB      Y2, Y6, Y0
+	VPMADDUBSW   Y0, Y4, Y0
+	VPMADDWD     Y8, Y0, Y0
+	VPSIGNB      Y3, Y6, Y1
+	VPMADDUBSW   Y1, Y5, Y1
+	VPMADDWD     Y8, Y1, Y1
+	PREFETCHT0   128(BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      224(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 4(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   192(BX)
+	VMOVUPS      320(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      352(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 8(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   256(BX)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      480(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 12(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   320(BX)
+	VMOVUPS      576(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      608(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 16(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   384(BX)
+	VMOVUPS      704(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      736(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 20(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   448(BX)
+	VMOVUPS      832(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      864(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 24(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   512(BX)
+	VMOVUPS      960(CX)(DX*2), Y2
+	VPABSB       Y2, Y4
+	VMOVUPS      992(CX)(DX*2), Y3
+	VPABSB       Y3, Y5
+	VBROADCASTSS 28(AX), Y6
+	VPSIGNB      Y2, Y6, Y7
+	VPMADDUBSW   Y7, Y4, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSIGNB      Y3, Y6, Y7
+	VPMADDUBSW   Y7, Y5, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	ADDQ         $+544, BX
+	VCVTPH2PS    (CX)(DX*1), Y4
+	VCVTPH2PS    16(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	XORQ         $0x20, DX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+1088, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(SI), Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      64(SI), Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      96(SI), Y7
+	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+DATA words0001<>+0(SB)/4, $0x00010001
+DATA words0001<>+4(SB)/4, $0x00010001
+DATA words0001<>+8(SB)/4, $0x00010001
+DATA words0001<>+12(SB)/4, $0x00010001
+DATA words0001<>+16(SB)/4, $0x00010001
+DATA words0001<>+20(SB)/4, $0x00010001
+DATA words0001<>+24(SB)/4, $0x00010001
+DATA words0001<>+28(SB)/4, $0x00010001
+DATA words0001<>+32(SB)/4, $0x00010001
+DATA words0001<>+36(SB)/4, $0x00010001
+DATA words0001<>+40(SB)/4, $0x00010001
+DATA words0001<>+44(SB)/4, $0x00010001
+DATA words0001<>+48(SB)/4, $0x00010001
+DATA words0001<>+52(SB)/4, $0x00010001
+DATA words0001<>+56(SB)/4, $0x00010001
+DATA words0001<>+60(SB)/4, $0x00010001
+GLOBL words0001<>(SB), RODATA|NOPTR, $64
+
+// func mulQ4Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4Rows1AVX2(SB), $256-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ 4096(CX), BX
+	XORQ DX, DX
+
+half:
+	PREFETCHT0   (BX)
+	VMOVUPS      64(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      96(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS (AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   64(BX)
+	VMOVUPS      64(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      96(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 4(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      192(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 8(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   128(BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 12(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      320(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 16(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   192(BX)
+	VMOVUPS      320(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 20(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      448(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 24(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   256(BX)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 28(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	ADDQ         $+288, BX
+	VBROADCASTSS 36(AX), Y6
+	VPMADDWD     wordsfff8<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VPADDD       Y6, Y1, Y1
+	VCVTPH2PS    (CX)(DX*1), Y4
+	VCVTPH2PS    16(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	XORQ         $0x20, DX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+576, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(SI), Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      64(SI), Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      96(SI), Y7
+	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+DATA bytes0f<>+0(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+4(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+8(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+12(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+16(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+20(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+24(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+28(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+32(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+36(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+40(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+44(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+48(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+52(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+56(SB)/4, $0x0f0f0f0f
+DATA bytes0f<>+60(SB)/4, $0x0f0f0f0f
+GLOBL bytes0f<>(SB), RODATA|NOPTR, $64
+
+DATA wordsfff8<>+0(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+4(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+8(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+12(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+16(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+20(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+24(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+28(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+32(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+36(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+40(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+44(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+48(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+52(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+56(SB)/4, $0xfff8fff8
+DATA wordsfff8<>+60(SB)/4, $0xfff8fff8
+GLOBL wordsfff8<>(SB), RODATA|NOPTR, $64
+
+// func mulQ5Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5Rows1AVX2(SB), $256-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ 4096(CX), BX
+	XORQ DX, DX
+
+half:
+	PREFETCHT0   (BX)
+	VMOVUPS      64(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSLLD       $0x04, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      96(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSLLD       $0x04, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS (AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   64(BX)
+	VMOVUPS      64(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSLLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      96(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSLLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 4(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   128(BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSLLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSLLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 8(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      192(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSLLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSLLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 12(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, Y8
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VMOVUPS      Y1, Y9
+	PREFETCHT0   192(BX)
+	VMOVUPS      320(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 16(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   256(BX)
+	VMOVUPS      320(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSRLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSRLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 20(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      448(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 24(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   320(BX)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      576(CX)(DX*2), Y7
+	VPSRLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      608(CX)(DX*2), Y7
+	VPSRLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 28(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPADDD       Y8, Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPADDD       Y9, Y1, Y1
+	ADDQ         $+352, BX
+	VBROADCASTSS 36(AX), Y6
+	VPMADDWD     wordsfff0<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VPADDD       Y6, Y1, Y1
+	VCVTPH2PS    (CX)(DX*1), Y4
+	VCVTPH2PS    16(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	XORQ         $0x20, DX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+704, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(SI), Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      64(SI), Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      96(SI), Y7
+	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+DATA bytes10<>+0(SB)/4, $0x10101010
+DATA bytes10<>+4(SB)/4, $0x10101010
+DATA bytes10<>+8(SB)/4, $0x10101010
+DATA bytes10<>+12(SB)/4, $0x10101010
+DATA bytes10<>+16(SB)/4, $0x10101010
+DATA bytes10<>+20(SB)/4, $0x10101010
+DATA bytes10<>+24(SB)/4, $0x10101010
+DATA bytes10<>+28(SB)/4, $0x10101010
+DATA bytes10<>+32(SB)/4, $0x10101010
+DATA bytes10<>+36(SB)/4, $0x10101010
+DATA bytes10<>+40(SB)/4, $0x10101010
+DATA bytes10<>+44(SB)/4, $0x10101010
+DATA bytes10<>+48(SB)/4, $0x10101010
+DATA bytes10<>+52(SB)/4, $0x10101010
+DATA bytes10<>+56(SB)/4, $0x10101010
+DATA bytes10<>+60(SB)/4, $0x10101010
+GLOBL bytes10<>(SB), RODATA|NOPTR, $64
+
+DATA wordsfff0<>+0(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+4(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+8(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+12(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+16(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+20(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+24(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+28(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+32(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+36(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+40(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+44(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+48(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+52(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+56(SB)/4, $0xfff0fff0
+DATA wordsfff0<>+60(SB)/4, $0xfff0fff0
+GLOBL wordsfff0<>(SB), RODATA|NOPTR, $64
+
+// func mulQ4KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4KRows1AVX2(SB), $256-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ 4096(CX), BX
+	XORQ DX, DX
+
+half:
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, Y8
+	VMOVUPS Y7, Y9
+	MOVQ    $0x00000008, R8
 
 block:
-	PREFETCHT0 2048(R8)
-	PREFETCHT0 2112(R8)
-	PREFETCHT0 2176(R8)
-	PREFETCHT0 2240(R8)
-	PREFETCHT0 2304(R8)
-	PREFETCHT0 2368(R8)
-	PREFETCHT0 2432(R8)
-	PREFETCHT0 2496(R8)
-	PREFETCHT0 2560(R8)
-	PREFETCHT0 2624(R8)
-	PREFETCHT0 2688(R8)
-	PREFETCHT0 2752(R8)
-	PREFETCHT0 2816(R8)
-	PREFETCHT0 2880(R8)
-	PREFETCHT0 2944(R8)
-	PREFETCHT0 3008(R8)
-	PREFETCHT0 3072(R8)
-	MOVQ       R8, R10
-	MOVQ       $0x00000004, R11
+	PREFETCHT0   (BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS (AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   64(BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 4(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      320(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 8(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   128(BX)
+	VMOVUPS      320(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 12(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      448(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 16(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   192(BX)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 20(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   256(BX)
+	VMOVUPS      576(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      608(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 24(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      576(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      608(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VBROADCASTSS 28(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    128(CX)(DX*1), Y4
+	VPSHUFB      word0<>+0(SB), Y4, Y4
+	VPMOVSXBW    144(CX)(DX*1), Y5
+	VPSHUFB      word0<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	ADDQ         $+296, BX
+	ADDQ         $+40, AX
+	ADDQ         $+576, CX
+	SUBQ         $0x01, R8
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         $0x00000008, R8
 
-lanes:
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, CX
+	VPMOVSXBW    128(CX)(DX*1), Y4
+	VPSHUFB      word1<>+0(SB), Y4, Y4
+	VPMOVSXBW    144(CX)(DX*1), Y5
+	VPSHUFB      word1<>+0(SB), Y5, Y5
+	VBROADCASTSS 36(AX), Y6
+	VPMADDWD     Y6, Y4, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y6, Y5, Y7
+	VPADDD       Y7, Y1, Y1
+	SUBQ         $0x01, R8
+	JG           offset
+	VCVTPH2PS    64(CX)(DX*1), Y4
+	VCVTPH2PS    80(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	VMOVUPS      Y8, Y0
+	VMOVUPS      Y9, Y1
+	VCVTPH2PS    (CX)(DX*1), Y4
+	VCVTPH2PS    16(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	XORQ         $0x20, DX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+4736, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(SI), Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      64(SI), Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      96(SI), Y7
+	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+DATA word0<>+0(SB)/4, $0x01000100
+DATA word0<>+4(SB)/4, $0x05040504
+DATA word0<>+8(SB)/4, $0x09080908
+DATA word0<>+12(SB)/4, $0x0d0c0d0c
+DATA word0<>+16(SB)/4, $0x01000100
+DATA word0<>+20(SB)/4, $0x05040504
+DATA word0<>+24(SB)/4, $0x09080908
+DATA word0<>+28(SB)/4, $0x0d0c0d0c
+DATA word0<>+32(SB)/4, $0x01000100
+DATA word0<>+36(SB)/4, $0x05040504
+DATA word0<>+40(SB)/4, $0x09080908
+DATA word0<>+44(SB)/4, $0x0d0c0d0c
+DATA word0<>+48(SB)/4, $0x01000100
+DATA word0<>+52(SB)/4, $0x05040504
+DATA word0<>+56(SB)/4, $0x09080908
+DATA word0<>+60(SB)/4, $0x0d0c0d0c
+GLOBL word0<>(SB), RODATA|NOPTR, $64
+
+DATA word1<>+0(SB)/4, $0x03020302
+DATA word1<>+4(SB)/4, $0x07060706
+DATA word1<>+8(SB)/4, $0x0b0a0b0a
+DATA word1<>+12(SB)/4, $0x0f0e0f0e
+DATA word1<>+16(SB)/4, $0x03020302
+DATA word1<>+20(SB)/4, $0x07060706
+DATA word1<>+24(SB)/4, $0x0b0a0b0a
+DATA word1<>+28(SB)/4, $0x0f0e0f0e
+DATA word1<>+32(SB)/4, $0x03020302
+DATA word1<>+36(SB)/4, $0x07060706
+DATA word1<>+40(SB)/4, $0x0b0a0b0a
+DATA word1<>+44(SB)/4, $0x0f0e0f0e
+DATA word1<>+48(SB)/4, $0x03020302
+DATA word1<>+52(SB)/4, $0x07060706
+DATA word1<>+56(SB)/4, $0x0b0a0b0a
+DATA word1<>+60(SB)/4, $0x0f0e0f0e
+GLOBL word1<>(SB), RODATA|NOPTR, $64
+
+// func mulQ5KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5KRows1AVX2(SB), $256-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ 4096(CX), BX
+	XORQ DX, DX
+
+half:
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, Y8
+	VMOVUPS Y7, Y9
+	MOVQ    $0x00000008, R8
+
+block:
+	PREFETCHT0   (BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSLLD       $0x04, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSLLD       $0x04, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS (AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   64(BX)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSLLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSLLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 4(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   128(BX)
+	VMOVUPS      320(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSLLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSLLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 8(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      320(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSLLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSLLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 12(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    128(CX)(DX*1), Y4
+	VPSHUFB      word0<>+0(SB), Y4, Y4
+	VPMOVSXBW    144(CX)(DX*1), Y5
+	VPSHUFB      word0<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	PREFETCHT0   192(BX)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 16(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   256(BX)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSRLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSRLD       $0x01, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 20(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VMOVUPS      576(CX)(DX*2), Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      608(CX)(DX*2), Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 24(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	PREFETCHT0   320(BX)
+	VMOVUPS      576(CX)(DX*2), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VANDPS       bytes0f<>+0(SB), Y2, Y2
+	VMOVUPS      704(CX)(DX*2), Y7
+	VPSRLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      608(CX)(DX*2), Y3
+	VPSRLD       $0x04, Y3, Y3
+	VANDPS       bytes0f<>+0(SB), Y3, Y3
+	VMOVUPS      736(CX)(DX*2), Y7
+	VPSRLD       $0x03, Y7, Y7
+	VANDPS       bytes10<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 28(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    128(CX)(DX*1), Y4
+	VPSHUFB      word0<>+0(SB), Y4, Y4
+	VPMOVSXBW    144(CX)(DX*1), Y5
+	VPSHUFB      word0<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	ADDQ         $+360, BX
+	ADDQ         $+40, AX
+	ADDQ         $+704, CX
+	SUBQ         $0x01, R8
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         $0x00000008, R8
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, CX
+	VPMOVSXBW    128(CX)(DX*1), Y4
+	VPSHUFB      word1<>+0(SB), Y4, Y4
+	VPMOVSXBW    144(CX)(DX*1), Y5
+	VPSHUFB      word1<>+0(SB), Y5, Y5
+	VBROADCASTSS 36(AX), Y6
+	VPMADDWD     Y6, Y4, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y6, Y5, Y7
+	VPADDD       Y7, Y1, Y1
+	SUBQ         $0x01, R8
+	JG           offset
+	VCVTPH2PS    64(CX)(DX*1), Y4
+	VCVTPH2PS    80(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	VMOVUPS      Y8, Y0
+	VMOVUPS      Y9, Y1
+	VCVTPH2PS    (CX)(DX*1), Y4
+	VCVTPH2PS    16(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	XORQ         $0x20, DX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+5760, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(SI), Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      64(SI), Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      96(SI), Y7
+	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ6KRows1AVX2(SB), $256-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ 4096(CX), BX
+	XORQ DX, DX
+
+half:
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, Y8
+	VMOVUPS Y7, Y9
+	MOVQ    $0x00000008, R8
+
+block:
+	PREFETCHT0   (BX)
+	VMOVUPS      128(CX)(DX*2), Y2
+	VANDPS       bytes3f<>+0(SB), Y2, Y2
+	VMOVUPS      160(CX)(DX*2), Y3
+	VANDPS       bytes3f<>+0(SB), Y3, Y3
+	VBROADCASTSS (AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   64(BX)
+	VMOVUPS      256(CX)(DX*2), Y2
+	VANDPS       bytes3f<>+0(SB), Y2, Y2
+	VMOVUPS      288(CX)(DX*2), Y3
+	VANDPS       bytes3f<>+0(SB), Y3, Y3
+	VBROADCASTSS 4(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    64(CX)(DX*1), Y4
+	VPSHUFB      word0<>+0(SB), Y4, Y4
+	VPMOVSXBW    80(CX)(DX*1), Y5
+	VPSHUFB      word0<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	PREFETCHT0   128(BX)
+	VMOVUPS      384(CX)(DX*2), Y2
+	VANDPS       bytes3f<>+0(SB), Y2, Y2
+	VMOVUPS      416(CX)(DX*2), Y3
+	VANDPS       bytes3f<>+0(SB), Y3, Y3
+	VBROADCASTSS 8(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   192(BX)
+	VMOVUPS      128(CX)(DX*2), Y2
+	VPSRLD       $0x06, Y2, Y2
+	VANDPS       bytes03<>+0(SB), Y2, Y2
+	VMOVUPS      256(CX)(DX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0c<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      384(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes30<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      160(CX)(DX*2), Y3
+	VPSRLD       $0x06, Y3, Y3
+	VANDPS       bytes03<>+0(SB), Y3, Y3
+	VMOVUPS      288(CX)(DX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0c<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VMOVUPS      416(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes30<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 12(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    64(CX)(DX*1), Y4
+	VPSHUFB      word0<>+0(SB), Y4, Y4
+	VPMOVSXBW    80(CX)(DX*1), Y5
+	VPSHUFB      word0<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	PREFETCHT0   256(BX)
+	VMOVUPS      512(CX)(DX*2), Y2
+	VANDPS       bytes3f<>+0(SB), Y2, Y2
+	VMOVUPS      544(CX)(DX*2), Y3
+	VANDPS       bytes3f<>+0(SB), Y3, Y3
+	VBROADCASTSS 16(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	VMOVUPS      640(CX)(DX*2), Y2
+	VANDPS       bytes3f<>+0(SB), Y2, Y2
+	VMOVUPS      672(CX)(DX*2), Y3
+	VANDPS       bytes3f<>+0(SB), Y3, Y3
+	VBROADCASTSS 20(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    64(CX)(DX*1), Y4
+	VPSHUFB      word1<>+0(SB), Y4, Y4
+	VPMOVSXBW    80(CX)(DX*1), Y5
+	VPSHUFB      word1<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	PREFETCHT0   320(BX)
+	VMOVUPS      768(CX)(DX*2), Y2
+	VANDPS       bytes3f<>+0(SB), Y2, Y2
+	VMOVUPS      800(CX)(DX*2), Y3
+	VANDPS       bytes3f<>+0(SB), Y3, Y3
+	VBROADCASTSS 24(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y0
+	VPMADDUBSW   Y6, Y3, Y1
+	PREFETCHT0   384(BX)
+	VMOVUPS      512(CX)(DX*2), Y2
+	VPSRLD       $0x06, Y2, Y2
+	VANDPS       bytes03<>+0(SB), Y2, Y2
+	VMOVUPS      640(CX)(DX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0c<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      768(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes30<>+0(SB), Y7, Y7
+	VORPS        Y7, Y2, Y2
+	VMOVUPS      544(CX)(DX*2), Y3
+	VPSRLD       $0x06, Y3, Y3
+	VANDPS       bytes03<>+0(SB), Y3, Y3
+	VMOVUPS      672(CX)(DX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0c<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VMOVUPS      800(CX)(DX*2), Y7
+	VPSRLD       $0x02, Y7, Y7
+	VANDPS       bytes30<>+0(SB), Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VBROADCASTSS 28(AX), Y6
+	VPMADDUBSW   Y6, Y2, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y6, Y3, Y7
+	VPADDW       Y7, Y1, Y1
+	VPMOVSXBW    64(CX)(DX*1), Y4
+	VPSHUFB      word1<>+0(SB), Y4, Y4
+	VPMOVSXBW    80(CX)(DX*1), Y5
+	VPSHUFB      word1<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VPMADDWD     Y5, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	ADDQ         $+420, BX
+	ADDQ         $+40, AX
+	ADDQ         $+832, CX
+	SUBQ         $0x01, R8
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         $0x00000008, R8
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, CX
+	VPMOVSXBW    64(CX)(DX*1), Y4
+	VPMOVSXBW    80(CX)(DX*1), Y5
+	VBROADCASTSS 36(AX), Y6
+	VPMADDWD     Y6, Y4, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y6, Y5, Y7
+	VPADDD       Y7, Y1, Y1
+	SUBQ         $0x01, R8
+	JG           offset
+	VPSLLD       $0x05, Y0, Y7
+	VMOVUPS      Y8, Y0
+	VPSUBD       Y7, Y0, Y0
+	VPSLLD       $0x05, Y1, Y7
+	VMOVUPS      Y9, Y1
+	VPSUBD       Y7, Y1, Y1
+	VCVTPH2PS    (CX)(DX*1), Y4
+	VCVTPH2PS    16(CX)(DX*1), Y5
+	VBROADCASTSS 32(AX), Y6
+	VMULPS       Y6, Y4, Y7
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (SI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (SI)(DX*2)
+	VMULPS       Y6, Y5, Y7
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(SI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(SI)(DX*2)
+	XORQ         $0x20, DX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+6720, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(SI), Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      64(SI), Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      96(SI), Y7
+	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+DATA bytes3f<>+0(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+4(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+8(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+12(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+16(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+20(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+24(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+28(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+32(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+36(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+40(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+44(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+48(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+52(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+56(SB)/4, $0x3f3f3f3f
+DATA bytes3f<>+60(SB)/4, $0x3f3f3f3f
+GLOBL bytes3f<>(SB), RODATA|NOPTR, $64
+
+DATA bytes03<>+0(SB)/4, $0x03030303
+DATA bytes03<>+4(SB)/4, $0x03030303
+DATA bytes03<>+8(SB)/4, $0x03030303
+DATA bytes03<>+12(SB)/4, $0x03030303
+DATA bytes03<>+16(SB)/4, $0x03030303
+DATA bytes03<>+20(SB)/4, $0x03030303
+DATA bytes03<>+24(SB)/4, $0x03030303
+DATA bytes03<>+28(SB)/4, $0x03030303
+DATA bytes03<>+32(SB)/4, $0x03030303
+DATA bytes03<>+36(SB)/4, $0x03030303
+DATA bytes03<>+40(SB)/4, $0x03030303
+DATA bytes03<>+44(SB)/4, $0x03030303
+DATA bytes03<>+48(SB)/4, $0x03030303
+DATA bytes03<>+52(SB)/4, $0x03030303
+DATA bytes03<>+56(SB)/4, $0x03030303
+DATA bytes03<>+60(SB)/4, $0x03030303
+GLOBL bytes03<>(SB), RODATA|NOPTR, $64
+
+DATA bytes0c<>+0(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+4(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+8(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+12(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+16(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+20(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+24(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+28(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+32(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+36(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+40(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+44(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+48(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+52(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+56(SB)/4, $0x0c0c0c0c
+DATA bytes0c<>+60(SB)/4, $0x0c0c0c0c
+GLOBL bytes0c<>(SB), RODATA|NOPTR, $64
+
+DATA bytes30<>+0(SB)/4, $0x30303030
+DATA bytes30<>+4(SB)/4, $0x30303030
+DATA bytes30<>+8(SB)/4, $0x30303030
+DATA bytes30<>+12(SB)/4, $0x30303030
+DATA bytes30<>+16(SB)/4, $0x30303030
+DATA bytes30<>+20(SB)/4, $0x30303030
+DATA bytes30<>+24(SB)/4, $0x30303030
+DATA bytes30<>+28(SB)/4, $0x30303030
+DATA bytes30<>+32(SB)/4, $0x30303030
+DATA bytes30<>+36(SB)/4, $0x30303030
+DATA bytes30<>+40(SB)/4, $0x30303030
+DATA bytes30<>+44(SB)/4, $0x30303030
+DATA bytes30<>+48(SB)/4, $0x30303030
+DATA bytes30<>+52(SB)/4, $0x30303030
+DATA bytes30<>+56(SB)/4, $0x30303030
+DATA bytes30<>+60(SB)/4, $0x30303030
+GLOBL bytes30<>(SB), RODATA|NOPTR, $64
+
+// func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8Rows2AVX2(SB), $448-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VMOVUPS words0001<>+0(SB), Y10
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y9, 128(DI)
+	VMOVUPS Y9, 160(DI)
+	VMOVUPS Y9, 192(DI)
+	VMOVUPS Y9, 224(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      96(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS (AX), Y8
+	VPSIGNB      Y4, Y8, Y0
+	VPMADDUBSW   Y0, Y6, Y0
+	VPMADDWD     Y10, Y0, Y0
+	VPSIGNB      Y5, Y8, Y1
+	VPMADDUBSW   Y1, Y7, Y1
+	VPMADDWD     Y10, Y1, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y2
+	VPMADDUBSW   Y2, Y6, Y2
+	VPMADDWD     Y10, Y2, Y2
+	VPSIGNB      Y5, Y8, Y3
+	VPMADDUBSW   Y3, Y7, Y3
+	VPMADDWD     Y10, Y3, Y3
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      224(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 4(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      352(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 8(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   256(SI)
+	VMOVUPS      448(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      480(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 12(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   320(SI)
+	VMOVUPS      576(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      608(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 16(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   384(SI)
+	VMOVUPS      704(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      736(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 20(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   448(SI)
+	VMOVUPS      832(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      864(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 24(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   512(SI)
+	VMOVUPS      960(DX)(BX*2), Y4
+	VPABSB       Y4, Y6
+	VMOVUPS      992(DX)(BX*2), Y5
+	VPABSB       Y5, Y7
+	VBROADCASTSS 28(AX), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y8
+	VPSIGNB      Y4, Y8, Y9
+	VPMADDUBSW   Y9, Y6, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSIGNB      Y5, Y8, Y9
+	VPMADDUBSW   Y9, Y7, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	ADDQ         $+544, SI
+	VCVTPH2PS    (DX)(BX*1), Y6
+	VCVTPH2PS    16(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+1088, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      Y9, 32(AX)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      Y9, 96(AX)
+	VMOVUPS      128(DI), Y9
+	VMOVUPS      Y9, (AX)(CX*1)
+	VMOVUPS      160(DI), Y9
+	VMOVUPS      Y9, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y9
+	VMOVUPS      Y9, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      Y9, 96(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4Rows2AVX2(SB), $448-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y9, 128(DI)
+	VMOVUPS Y9, 160(DI)
+	VMOVUPS Y9, 192(DI)
+	VMOVUPS Y9, 224(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      96(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS (AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      96(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 4(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      192(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 8(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 12(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      320(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 16(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 20(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      448(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 24(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   256(SI)
+	VMOVUPS      448(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 28(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	ADDQ         $+288, SI
+	VBROADCASTSS 36(AX), Y8
+	VPMADDWD     wordsfff8<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y8
+	VPMADDWD     wordsfff8<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VPADDD       Y8, Y3, Y3
+	VCVTPH2PS    (DX)(BX*1), Y6
+	VCVTPH2PS    16(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      Y9, 32(AX)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      Y9, 96(AX)
+	VMOVUPS      128(DI), Y9
+	VMOVUPS      Y9, (AX)(CX*1)
+	VMOVUPS      160(DI), Y9
+	VMOVUPS      Y9, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y9
+	VMOVUPS      Y9, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      Y9, 96(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5Rows2AVX2(SB), $448-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y9, 128(DI)
+	VMOVUPS Y9, 160(DI)
+	VMOVUPS Y9, 192(DI)
+	VMOVUPS Y9, 224(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSLLD       $0x04, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      96(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSLLD       $0x04, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS (AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSLLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      96(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSLLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 4(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSLLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSLLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 8(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      192(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSLLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSLLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 12(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, Y10
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VMOVUPS      Y1, Y11
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, Y12
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VMOVUPS      Y3, Y13
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 16(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   256(SI)
+	VMOVUPS      320(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSRLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSRLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 20(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      448(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 24(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   320(SI)
+	VMOVUPS      448(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      576(DX)(BX*2), Y9
+	VPSRLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      608(DX)(BX*2), Y9
+	VPSRLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 28(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPADDD       Y10, Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VPADDD       Y13, Y3, Y3
+	ADDQ         $+352, SI
+	VBROADCASTSS 36(AX), Y8
+	VPMADDWD     wordsfff0<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y8
+	VPMADDWD     wordsfff0<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VPADDD       Y8, Y3, Y3
+	VCVTPH2PS    (DX)(BX*1), Y6
+	VCVTPH2PS    16(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      Y9, 32(AX)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      Y9, 96(AX)
+	VMOVUPS      128(DI), Y9
+	VMOVUPS      Y9, (AX)(CX*1)
+	VMOVUPS      160(DI), Y9
+	VMOVUPS      Y9, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y9
+	VMOVUPS      Y9, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      Y9, 96(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4KRows2AVX2(SB), $448-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y9, 128(DI)
+	VMOVUPS Y9, 160(DI)
+	VMOVUPS Y9, 192(DI)
+	VMOVUPS Y9, 224(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, Y10
+	VMOVUPS Y9, Y11
+	VMOVUPS Y9, Y12
+	VMOVUPS Y9, Y13
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS (AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 4(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      320(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 8(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   128(SI)
+	VMOVUPS      320(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 12(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      448(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 16(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   192(SI)
+	VMOVUPS      448(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 20(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   256(SI)
+	VMOVUPS      576(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      608(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 24(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      576(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      608(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VBROADCASTSS 28(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    128(DX)(BX*1), Y6
+	VPSHUFB      word0<>+0(SB), Y6, Y6
+	VPMOVSXBW    144(DX)(BX*1), Y7
+	VPSHUFB      word0<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	ADDQ         $+296, SI
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R9
+	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	VPXOR        64(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD (BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD (BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD (BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD (BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        192(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 4(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 4(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 4(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 4(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        320(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 8(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 8(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 8(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 8(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        448(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 12(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 12(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 12(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 12(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        576(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 16(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 16(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 16(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 16(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        704(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 20(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 20(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 20(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 20(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        832(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 24(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 24(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 24(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 24(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPXOR        960(R8), Y4, Y6
-	VPABSB       Y6, Y7
-	VPBROADCASTD 28(BX), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD 28(BX)(SI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD 28(BX)(SI*2), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD 28(BX)(DI*1), Y8
-	VPSIGNB      Y6, Y8, Y8
-	VPMADDUBSW   Y8, Y7, Y8
-	VPMADDWD     Y5, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VCVTPH2PS    (R10), Y6
-	VBROADCASTSS 32(BX), Y8
-	VMULPS       Y6, Y8, Y8
+	MOVQ         $0x00000008, R9
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, DX
+	VPMOVSXBW    128(DX)(BX*1), Y6
+	VPSHUFB      word1<>+0(SB), Y6, Y6
+	VPMOVSXBW    144(DX)(BX*1), Y7
+	VPSHUFB      word1<>+0(SB), Y7, Y7
+	VBROADCASTSS 36(AX), Y8
+	VPMADDWD     Y8, Y6, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y8, Y7, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y8
+	VPMADDWD     Y8, Y6, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y8, Y7, Y9
+	VPADDD       Y9, Y3, Y3
+	SUBQ         $0x01, R9
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Y6
+	VCVTPH2PS    80(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (AX), Y8, Y0
-	VMOVUPS      Y0, (AX)
-	VBROADCASTSS 32(BX)(SI*1), Y8
-	VMULPS       Y6, Y8, Y8
+	VFNMADD213PS (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  (AX)(CX*1), Y8, Y1
-	VMOVUPS      Y1, (AX)(CX*1)
-	VBROADCASTSS 32(BX)(SI*2), Y8
-	VMULPS       Y6, Y8, Y8
+	VFNMADD213PS 32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  (AX)(CX*2), Y8, Y2
-	VMOVUPS      Y2, (AX)(CX*2)
-	VBROADCASTSS 32(BX)(DI*1), Y8
-	VMULPS       Y6, Y8, Y8
+	VFNMADD213PS 128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  (AX)(DX*1), Y8, Y3
-	VMOVUPS      Y3, (AX)(DX*1)
-	ADDQ         $0x00000010, R10
-	ADDQ         $0x00000020, R8
-	ADDQ         $0x00000020, AX
-	SUBQ         $0x01, R11
-	JG           lanes
-	SUBQ         $0x00000080, AX
-	ADDQ         $0x00000028, BX
-	ADDQ         $0x000003c0, R8
+	VFNMADD213PS 160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VMOVUPS      Y10, Y0
+	VMOVUPS      Y11, Y1
+	VMOVUPS      Y12, Y2
+	VMOVUPS      Y13, Y3
+	VCVTPH2PS    (DX)(BX*1), Y6
+	VCVTPH2PS    16(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+4736, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      Y9, 32(AX)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      Y9, 96(AX)
+	VMOVUPS      128(DI), Y9
+	VMOVUPS      Y9, (AX)(CX*1)
+	VMOVUPS      160(DI), Y9
+	VMOVUPS      Y9, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y9
+	VMOVUPS      Y9, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      Y9, 96(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5KRows2AVX2(SB), $448-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y9, 128(DI)
+	VMOVUPS Y9, 160(DI)
+	VMOVUPS Y9, 192(DI)
+	VMOVUPS Y9, 224(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, Y10
+	VMOVUPS Y9, Y11
+	VMOVUPS Y9, Y12
+	VMOVUPS Y9, Y13
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSLLD       $0x04, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSLLD       $0x04, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS (AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSLLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSLLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 4(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   128(SI)
+	VMOVUPS      320(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSLLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSLLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 8(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      320(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSLLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      352(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSLLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 12(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    128(DX)(BX*1), Y6
+	VPSHUFB      word0<>+0(SB), Y6, Y6
+	VPMOVSXBW    144(DX)(BX*1), Y7
+	VPSHUFB      word0<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	PREFETCHT0   192(SI)
+	VMOVUPS      448(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 16(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   256(SI)
+	VMOVUPS      448(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSRLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      480(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSRLD       $0x01, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 20(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VMOVUPS      576(DX)(BX*2), Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      608(DX)(BX*2), Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 24(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	PREFETCHT0   320(SI)
+	VMOVUPS      576(DX)(BX*2), Y4
+	VPSRLD       $0x04, Y4, Y4
+	VANDPS       bytes0f<>+0(SB), Y4, Y4
+	VMOVUPS      704(DX)(BX*2), Y9
+	VPSRLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      608(DX)(BX*2), Y5
+	VPSRLD       $0x04, Y5, Y5
+	VANDPS       bytes0f<>+0(SB), Y5, Y5
+	VMOVUPS      736(DX)(BX*2), Y9
+	VPSRLD       $0x03, Y9, Y9
+	VANDPS       bytes10<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 28(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    128(DX)(BX*1), Y6
+	VPSHUFB      word0<>+0(SB), Y6, Y6
+	VPMOVSXBW    144(DX)(BX*1), Y7
+	VPSHUFB      word0<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	ADDQ         $+360, SI
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
 	SUBQ         $0x01, R9
 	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         $0x00000008, R9
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, DX
+	VPMOVSXBW    128(DX)(BX*1), Y6
+	VPSHUFB      word1<>+0(SB), Y6, Y6
+	VPMOVSXBW    144(DX)(BX*1), Y7
+	VPSHUFB      word1<>+0(SB), Y7, Y7
+	VBROADCASTSS 36(AX), Y8
+	VPMADDWD     Y8, Y6, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y8, Y7, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y8
+	VPMADDWD     Y8, Y6, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y8, Y7, Y9
+	VPADDD       Y9, Y3, Y3
+	SUBQ         $0x01, R9
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Y6
+	VCVTPH2PS    80(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFNMADD213PS 128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFNMADD213PS 160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VMOVUPS      Y10, Y0
+	VMOVUPS      Y11, Y1
+	VMOVUPS      Y12, Y2
+	VMOVUPS      Y13, Y3
+	VCVTPH2PS    (DX)(BX*1), Y6
+	VCVTPH2PS    16(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+5760, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      Y9, 32(AX)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      Y9, 96(AX)
+	VMOVUPS      128(DI), Y9
+	VMOVUPS      Y9, (AX)(CX*1)
+	VMOVUPS      160(DI), Y9
+	VMOVUPS      Y9, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y9
+	VMOVUPS      Y9, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      Y9, 96(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ6KRows2AVX2(SB), $448-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y9, 128(DI)
+	VMOVUPS Y9, 160(DI)
+	VMOVUPS Y9, 192(DI)
+	VMOVUPS Y9, 224(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS Y9, Y10
+	VMOVUPS Y9, Y11
+	VMOVUPS Y9, Y12
+	VMOVUPS Y9, Y13
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	VMOVUPS      128(DX)(BX*2), Y4
+	VANDPS       bytes3f<>+0(SB), Y4, Y4
+	VMOVUPS      160(DX)(BX*2), Y5
+	VANDPS       bytes3f<>+0(SB), Y5, Y5
+	VBROADCASTSS (AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   64(SI)
+	VMOVUPS      256(DX)(BX*2), Y4
+	VANDPS       bytes3f<>+0(SB), Y4, Y4
+	VMOVUPS      288(DX)(BX*2), Y5
+	VANDPS       bytes3f<>+0(SB), Y5, Y5
+	VBROADCASTSS 4(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    64(DX)(BX*1), Y6
+	VPSHUFB      word0<>+0(SB), Y6, Y6
+	VPMOVSXBW    80(DX)(BX*1), Y7
+	VPSHUFB      word0<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	PREFETCHT0   128(SI)
+	VMOVUPS      384(DX)(BX*2), Y4
+	VANDPS       bytes3f<>+0(SB), Y4, Y4
+	VMOVUPS      416(DX)(BX*2), Y5
+	VANDPS       bytes3f<>+0(SB), Y5, Y5
+	VBROADCASTSS 8(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   192(SI)
+	VMOVUPS      128(DX)(BX*2), Y4
+	VPSRLD       $0x06, Y4, Y4
+	VANDPS       bytes03<>+0(SB), Y4, Y4
+	VMOVUPS      256(DX)(BX*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0c<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      384(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes30<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      160(DX)(BX*2), Y5
+	VPSRLD       $0x06, Y5, Y5
+	VANDPS       bytes03<>+0(SB), Y5, Y5
+	VMOVUPS      288(DX)(BX*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0c<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VMOVUPS      416(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes30<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 12(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    64(DX)(BX*1), Y6
+	VPSHUFB      word0<>+0(SB), Y6, Y6
+	VPMOVSXBW    80(DX)(BX*1), Y7
+	VPSHUFB      word0<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	PREFETCHT0   256(SI)
+	VMOVUPS      512(DX)(BX*2), Y4
+	VANDPS       bytes3f<>+0(SB), Y4, Y4
+	VMOVUPS      544(DX)(BX*2), Y5
+	VANDPS       bytes3f<>+0(SB), Y5, Y5
+	VBROADCASTSS 16(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	VMOVUPS      640(DX)(BX*2), Y4
+	VANDPS       bytes3f<>+0(SB), Y4, Y4
+	VMOVUPS      672(DX)(BX*2), Y5
+	VANDPS       bytes3f<>+0(SB), Y5, Y5
+	VBROADCASTSS 20(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    64(DX)(BX*1), Y6
+	VPSHUFB      word1<>+0(SB), Y6, Y6
+	VPMOVSXBW    80(DX)(BX*1), Y7
+	VPSHUFB      word1<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	PREFETCHT0   320(SI)
+	VMOVUPS      768(DX)(BX*2), Y4
+	VANDPS       bytes3f<>+0(SB), Y4, Y4
+	VMOVUPS      800(DX)(BX*2), Y5
+	VANDPS       bytes3f<>+0(SB), Y5, Y5
+	VBROADCASTSS 24(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y0
+	VPMADDUBSW   Y8, Y5, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y2
+	VPMADDUBSW   Y8, Y5, Y3
+	PREFETCHT0   384(SI)
+	VMOVUPS      512(DX)(BX*2), Y4
+	VPSRLD       $0x06, Y4, Y4
+	VANDPS       bytes03<>+0(SB), Y4, Y4
+	VMOVUPS      640(DX)(BX*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0c<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      768(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes30<>+0(SB), Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VMOVUPS      544(DX)(BX*2), Y5
+	VPSRLD       $0x06, Y5, Y5
+	VANDPS       bytes03<>+0(SB), Y5, Y5
+	VMOVUPS      672(DX)(BX*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0c<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VMOVUPS      800(DX)(BX*2), Y9
+	VPSRLD       $0x02, Y9, Y9
+	VANDPS       bytes30<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y5
+	VBROADCASTSS 28(AX), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y8
+	VPMADDUBSW   Y8, Y4, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y8, Y5, Y9
+	VPADDW       Y9, Y3, Y3
+	VPMOVSXBW    64(DX)(BX*1), Y6
+	VPSHUFB      word1<>+0(SB), Y6, Y6
+	VPMOVSXBW    80(DX)(BX*1), Y7
+	VPSHUFB      word1<>+0(SB), Y7, Y7
+	VPMADDWD     Y6, Y0, Y0
+	VPADDD       Y0, Y10, Y10
+	VPMADDWD     Y7, Y1, Y1
+	VPADDD       Y1, Y11, Y11
+	VPMADDWD     Y6, Y2, Y2
+	VPADDD       Y2, Y12, Y12
+	VPMADDWD     Y7, Y3, Y3
+	VPADDD       Y3, Y13, Y13
+	ADDQ         $+420, SI
+	ADDQ         $+40, AX
+	ADDQ         $+832, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         $0x00000008, R9
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, DX
+	VPMOVSXBW    64(DX)(BX*1), Y6
+	VPMOVSXBW    80(DX)(BX*1), Y7
+	VBROADCASTSS 36(AX), Y8
+	VPMADDWD     Y8, Y6, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y8, Y7, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y8
+	VPMADDWD     Y8, Y6, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y8, Y7, Y9
+	VPADDD       Y9, Y3, Y3
+	SUBQ         $0x01, R9
+	JG           offset
+	VPSLLD       $0x05, Y0, Y9
+	VMOVUPS      Y10, Y0
+	VPSUBD       Y9, Y0, Y0
+	VPSLLD       $0x05, Y1, Y9
+	VMOVUPS      Y11, Y1
+	VPSUBD       Y9, Y1, Y1
+	VPSLLD       $0x05, Y2, Y9
+	VMOVUPS      Y12, Y2
+	VPSUBD       Y9, Y2, Y2
+	VPSLLD       $0x05, Y3, Y9
+	VMOVUPS      Y13, Y3
+	VPSUBD       Y9, Y3, Y3
+	VCVTPH2PS    (DX)(BX*1), Y6
+	VCVTPH2PS    16(DX)(BX*1), Y7
+	VBROADCASTSS 32(AX), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y8
+	VMULPS       Y8, Y6, Y9
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y8, Y7, Y9
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+6720, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      Y9, 32(AX)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      Y9, 96(AX)
+	VMOVUPS      128(DI), Y9
+	VMOVUPS      Y9, (AX)(CX*1)
+	VMOVUPS      160(DI), Y9
+	VMOVUPS      Y9, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y9
+	VMOVUPS      Y9, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      Y9, 96(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8Rows3AVX2(SB), $640-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VMOVUPS words0001<>+0(SB), Y12
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, (DI)
+	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y11, 64(DI)
+	VMOVUPS Y11, 96(DI)
+	VMOVUPS Y11, 128(DI)
+	VMOVUPS Y11, 160(DI)
+	VMOVUPS Y11, 192(DI)
+	VMOVUPS Y11, 224(DI)
+	VMOVUPS Y11, 256(DI)
+	VMOVUPS Y11, 288(DI)
+	VMOVUPS Y11, 320(DI)
+	VMOVUPS Y11, 352(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      96(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS (AX), Y10
+	VPSIGNB      Y6, Y10, Y0
+	VPMADDUBSW   Y0, Y8, Y0
+	VPMADDWD     Y12, Y0, Y0
+	VPSIGNB      Y7, Y10, Y1
+	VPMADDUBSW   Y1, Y9, Y1
+	VPMADDWD     Y12, Y1, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y2
+	VPMADDUBSW   Y2, Y8, Y2
+	VPMADDWD     Y12, Y2, Y2
+	VPSIGNB      Y7, Y10, Y3
+	VPMADDUBSW   Y3, Y9, Y3
+	VPMADDWD     Y12, Y3, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y4
+	VPMADDUBSW   Y4, Y8, Y4
+	VPMADDWD     Y12, Y4, Y4
+	VPSIGNB      Y7, Y10, Y5
+	VPMADDUBSW   Y5, Y9, Y5
+	VPMADDWD     Y12, Y5, Y5
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      224(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 4(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      352(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 8(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   256(SI)
+	VMOVUPS      448(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      480(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 12(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   320(SI)
+	VMOVUPS      576(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      608(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 16(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   384(SI)
+	VMOVUPS      704(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      736(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 20(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   448(SI)
+	VMOVUPS      832(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      864(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 24(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   512(SI)
+	VMOVUPS      960(DX)(BX*2), Y6
+	VPABSB       Y6, Y8
+	VMOVUPS      992(DX)(BX*2), Y7
+	VPABSB       Y7, Y9
+	VBROADCASTSS 28(AX), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y10
+	VPSIGNB      Y6, Y10, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSIGNB      Y7, Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	ADDQ         $+544, SI
+	VCVTPH2PS    (DX)(BX*1), Y8
+	VCVTPH2PS    16(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+1088, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(DI), Y11
+	VMOVUPS      Y11, 32(AX)
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      Y11, 64(AX)
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      Y11, 96(AX)
+	VMOVUPS      128(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*1)
+	VMOVUPS      160(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*1)
+	VMOVUPS      256(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*2)
+	VMOVUPS      288(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*2)
+	VMOVUPS      320(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*2)
+	VMOVUPS      352(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ4Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4Rows3AVX2(SB), $640-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, (DI)
+	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y11, 64(DI)
+	VMOVUPS Y11, 96(DI)
+	VMOVUPS Y11, 128(DI)
+	VMOVUPS Y11, 160(DI)
+	VMOVUPS Y11, 192(DI)
+	VMOVUPS Y11, 224(DI)
+	VMOVUPS Y11, 256(DI)
+	VMOVUPS Y11, 288(DI)
+	VMOVUPS Y11, 320(DI)
+	VMOVUPS Y11, 352(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      96(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS (AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      96(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 4(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      192(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 8(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 12(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      320(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 16(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 20(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      448(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 24(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   256(SI)
+	VMOVUPS      448(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 28(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y4, Y4
+	VPMADDWD     words0001<>+0(SB), Y5, Y5
+	ADDQ         $+288, SI
+	VBROADCASTSS 36(AX), Y10
+	VPMADDWD     wordsfff8<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y10
+	VPMADDWD     wordsfff8<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y10
+	VPMADDWD     wordsfff8<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VPADDD       Y10, Y5, Y5
+	VCVTPH2PS    (DX)(BX*1), Y8
+	VCVTPH2PS    16(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(DI), Y11
+	VMOVUPS      Y11, 32(AX)
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      Y11, 64(AX)
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      Y11, 96(AX)
+	VMOVUPS      128(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*1)
+	VMOVUPS      160(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*1)
+	VMOVUPS      256(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*2)
+	VMOVUPS      288(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*2)
+	VMOVUPS      320(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*2)
+	VMOVUPS      352(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5Rows3AVX2(SB), $640-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, (DI)
+	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y11, 64(DI)
+	VMOVUPS Y11, 96(DI)
+	VMOVUPS Y11, 128(DI)
+	VMOVUPS Y11, 160(DI)
+	VMOVUPS Y11, 192(DI)
+	VMOVUPS Y11, 224(DI)
+	VMOVUPS Y11, 256(DI)
+	VMOVUPS Y11, 288(DI)
+	VMOVUPS Y11, 320(DI)
+	VMOVUPS Y11, 352(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	PREFETCHT0   (SI)
+	VMOVUPS      64(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSLLD       $0x04, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      96(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSLLD       $0x04, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS (AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSLLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      96(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSLLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 4(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSLLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSLLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 8(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      192(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSLLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSLLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 12(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, Y12
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VMOVUPS      Y1, Y13
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, Y14
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VMOVUPS      Y3, Y15
+	VPMADDWD     words0001<>+0(SB), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     words0001<>+0(SB), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 16(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   256(SI)
+	VMOVUPS      320(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSRLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSRLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 20(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      448(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 24(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   320(SI)
+	VMOVUPS      448(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      576(DX)(BX*2), Y11
+	VPSRLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      608(DX)(BX*2), Y11
+	VPSRLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 28(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPADDD       Y13, Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VPADDD       Y14, Y2, Y2
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VPADDD       Y15, Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VPMADDWD     words0001<>+0(SB), Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	ADDQ         $+352, SI
+	VBROADCASTSS 36(AX), Y10
+	VPMADDWD     wordsfff0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y10
+	VPMADDWD     wordsfff0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y10
+	VPMADDWD     wordsfff0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VPADDD       Y10, Y5, Y5
+	VCVTPH2PS    (DX)(BX*1), Y8
+	VCVTPH2PS    16(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(DI), Y11
+	VMOVUPS      Y11, 32(AX)
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      Y11, 64(AX)
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      Y11, 96(AX)
+	VMOVUPS      128(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*1)
+	VMOVUPS      160(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*1)
+	VMOVUPS      256(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*2)
+	VMOVUPS      288(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*2)
+	VMOVUPS      320(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*2)
+	VMOVUPS      352(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4KRows3AVX2(SB), $640-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, (DI)
+	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y11, 64(DI)
+	VMOVUPS Y11, 96(DI)
+	VMOVUPS Y11, 128(DI)
+	VMOVUPS Y11, 160(DI)
+	VMOVUPS Y11, 192(DI)
+	VMOVUPS Y11, 224(DI)
+	VMOVUPS Y11, 256(DI)
+	VMOVUPS Y11, 288(DI)
+	VMOVUPS Y11, 320(DI)
+	VMOVUPS Y11, 352(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, Y12
+	VMOVUPS Y11, Y13
+	VMOVUPS Y11, Y14
+	VMOVUPS Y11, Y15
+	VMOVUPS Y11, 512(DI)
+	VMOVUPS Y11, 544(DI)
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS (AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 4(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      320(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 8(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   128(SI)
+	VMOVUPS      320(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 12(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      448(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 16(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   192(SI)
+	VMOVUPS      448(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 20(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   256(SI)
+	VMOVUPS      576(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      608(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 24(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      576(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      608(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VBROADCASTSS 28(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    128(DX)(BX*1), Y8
+	VPSHUFB      word0<>+0(SB), Y8, Y8
+	VPMOVSXBW    144(DX)(BX*1), Y9
+	VPSHUFB      word0<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	ADDQ         $+296, SI
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         $0x00000008, R9
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, DX
+	VPMOVSXBW    128(DX)(BX*1), Y8
+	VPSHUFB      word1<>+0(SB), Y8, Y8
+	VPMOVSXBW    144(DX)(BX*1), Y9
+	VPSHUFB      word1<>+0(SB), Y9, Y9
+	VBROADCASTSS 36(AX), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y5, Y5
+	SUBQ         $0x01, R9
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Y8
+	VCVTPH2PS    80(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFNMADD213PS 128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFNMADD213PS 160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFNMADD213PS 256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFNMADD213PS 288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	VMOVUPS      Y12, Y0
+	VMOVUPS      Y13, Y1
+	VMOVUPS      Y14, Y2
+	VMOVUPS      Y15, Y3
+	VMOVUPS      512(DI), Y4
+	VMOVUPS      544(DI), Y5
+	VCVTPH2PS    (DX)(BX*1), Y8
+	VCVTPH2PS    16(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+4736, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(DI), Y11
+	VMOVUPS      Y11, 32(AX)
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      Y11, 64(AX)
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      Y11, 96(AX)
+	VMOVUPS      128(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*1)
+	VMOVUPS      160(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*1)
+	VMOVUPS      256(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*2)
+	VMOVUPS      288(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*2)
+	VMOVUPS      320(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*2)
+	VMOVUPS      352(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ5KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5KRows3AVX2(SB), $640-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, (DI)
+	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y11, 64(DI)
+	VMOVUPS Y11, 96(DI)
+	VMOVUPS Y11, 128(DI)
+	VMOVUPS Y11, 160(DI)
+	VMOVUPS Y11, 192(DI)
+	VMOVUPS Y11, 224(DI)
+	VMOVUPS Y11, 256(DI)
+	VMOVUPS Y11, 288(DI)
+	VMOVUPS Y11, 320(DI)
+	VMOVUPS Y11, 352(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, Y12
+	VMOVUPS Y11, Y13
+	VMOVUPS Y11, Y14
+	VMOVUPS Y11, Y15
+	VMOVUPS Y11, 512(DI)
+	VMOVUPS Y11, 544(DI)
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSLLD       $0x04, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSLLD       $0x04, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS (AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSLLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSLLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 4(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   128(SI)
+	VMOVUPS      320(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSLLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSLLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 8(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      320(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSLLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      352(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSLLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 12(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    128(DX)(BX*1), Y8
+	VPSHUFB      word0<>+0(SB), Y8, Y8
+	VPMOVSXBW    144(DX)(BX*1), Y9
+	VPSHUFB      word0<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	PREFETCHT0   192(SI)
+	VMOVUPS      448(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 16(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   256(SI)
+	VMOVUPS      448(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSRLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      480(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSRLD       $0x01, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 20(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VMOVUPS      576(DX)(BX*2), Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      608(DX)(BX*2), Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 24(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	PREFETCHT0   320(SI)
+	VMOVUPS      576(DX)(BX*2), Y6
+	VPSRLD       $0x04, Y6, Y6
+	VANDPS       bytes0f<>+0(SB), Y6, Y6
+	VMOVUPS      704(DX)(BX*2), Y11
+	VPSRLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      608(DX)(BX*2), Y7
+	VPSRLD       $0x04, Y7, Y7
+	VANDPS       bytes0f<>+0(SB), Y7, Y7
+	VMOVUPS      736(DX)(BX*2), Y11
+	VPSRLD       $0x03, Y11, Y11
+	VANDPS       bytes10<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 28(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    128(DX)(BX*1), Y8
+	VPSHUFB      word0<>+0(SB), Y8, Y8
+	VPMOVSXBW    144(DX)(BX*1), Y9
+	VPSHUFB      word0<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	ADDQ         $+360, SI
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         $0x00000008, R9
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, DX
+	VPMOVSXBW    128(DX)(BX*1), Y8
+	VPSHUFB      word1<>+0(SB), Y8, Y8
+	VPMOVSXBW    144(DX)(BX*1), Y9
+	VPSHUFB      word1<>+0(SB), Y9, Y9
+	VBROADCASTSS 36(AX), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y5, Y5
+	SUBQ         $0x01, R9
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Y8
+	VCVTPH2PS    80(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFNMADD213PS 128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFNMADD213PS 160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFNMADD213PS 256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFNMADD213PS 288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	VMOVUPS      Y12, Y0
+	VMOVUPS      Y13, Y1
+	VMOVUPS      Y14, Y2
+	VMOVUPS      Y15, Y3
+	VMOVUPS      512(DI), Y4
+	VMOVUPS      544(DI), Y5
+	VCVTPH2PS    (DX)(BX*1), Y8
+	VCVTPH2PS    16(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+5760, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(DI), Y11
+	VMOVUPS      Y11, 32(AX)
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      Y11, 64(AX)
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      Y11, 96(AX)
+	VMOVUPS      128(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*1)
+	VMOVUPS      160(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*1)
+	VMOVUPS      256(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*2)
+	VMOVUPS      288(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*2)
+	VMOVUPS      320(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*2)
+	VMOVUPS      352(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ6KRows3AVX2(SB), $640-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, (DI)
+	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y11, 64(DI)
+	VMOVUPS Y11, 96(DI)
+	VMOVUPS Y11, 128(DI)
+	VMOVUPS Y11, 160(DI)
+	VMOVUPS Y11, 192(DI)
+	VMOVUPS Y11, 224(DI)
+	VMOVUPS Y11, 256(DI)
+	VMOVUPS Y11, 288(DI)
+	VMOVUPS Y11, 320(DI)
+	VMOVUPS Y11, 352(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ 4096(DX), SI
+	XORQ BX, BX
+
+half:
+	VXORPS  Y11, Y11, Y11
+	VMOVUPS Y11, Y12
+	VMOVUPS Y11, Y13
+	VMOVUPS Y11, Y14
+	VMOVUPS Y11, Y15
+	VMOVUPS Y11, 512(DI)
+	VMOVUPS Y11, 544(DI)
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	VMOVUPS      128(DX)(BX*2), Y6
+	VANDPS       bytes3f<>+0(SB), Y6, Y6
+	VMOVUPS      160(DX)(BX*2), Y7
+	VANDPS       bytes3f<>+0(SB), Y7, Y7
+	VBROADCASTSS (AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   64(SI)
+	VMOVUPS      256(DX)(BX*2), Y6
+	VANDPS       bytes3f<>+0(SB), Y6, Y6
+	VMOVUPS      288(DX)(BX*2), Y7
+	VANDPS       bytes3f<>+0(SB), Y7, Y7
+	VBROADCASTSS 4(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    64(DX)(BX*1), Y8
+	VPSHUFB      word0<>+0(SB), Y8, Y8
+	VPMOVSXBW    80(DX)(BX*1), Y9
+	VPSHUFB      word0<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	PREFETCHT0   128(SI)
+	VMOVUPS      384(DX)(BX*2), Y6
+	VANDPS       bytes3f<>+0(SB), Y6, Y6
+	VMOVUPS      416(DX)(BX*2), Y7
+	VANDPS       bytes3f<>+0(SB), Y7, Y7
+	VBROADCASTSS 8(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   192(SI)
+	VMOVUPS      128(DX)(BX*2), Y6
+	VPSRLD       $0x06, Y6, Y6
+	VANDPS       bytes03<>+0(SB), Y6, Y6
+	VMOVUPS      256(DX)(BX*2), Y11
+	VPSRLD       $0x04, Y11, Y11
+	VANDPS       bytes0c<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      384(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes30<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      160(DX)(BX*2), Y7
+	VPSRLD       $0x06, Y7, Y7
+	VANDPS       bytes03<>+0(SB), Y7, Y7
+	VMOVUPS      288(DX)(BX*2), Y11
+	VPSRLD       $0x04, Y11, Y11
+	VANDPS       bytes0c<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VMOVUPS      416(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes30<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 12(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    64(DX)(BX*1), Y8
+	VPSHUFB      word0<>+0(SB), Y8, Y8
+	VPMOVSXBW    80(DX)(BX*1), Y9
+	VPSHUFB      word0<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      512(DX)(BX*2), Y6
+	VANDPS       bytes3f<>+0(SB), Y6, Y6
+	VMOVUPS      544(DX)(BX*2), Y7
+	VANDPS       bytes3f<>+0(SB), Y7, Y7
+	VBROADCASTSS 16(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	VMOVUPS      640(DX)(BX*2), Y6
+	VANDPS       bytes3f<>+0(SB), Y6, Y6
+	VMOVUPS      672(DX)(BX*2), Y7
+	VANDPS       bytes3f<>+0(SB), Y7, Y7
+	VBROADCASTSS 20(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    64(DX)(BX*1), Y8
+	VPSHUFB      word1<>+0(SB), Y8, Y8
+	VPMOVSXBW    80(DX)(BX*1), Y9
+	VPSHUFB      word1<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	PREFETCHT0   320(SI)
+	VMOVUPS      768(DX)(BX*2), Y6
+	VANDPS       bytes3f<>+0(SB), Y6, Y6
+	VMOVUPS      800(DX)(BX*2), Y7
+	VANDPS       bytes3f<>+0(SB), Y7, Y7
+	VBROADCASTSS 24(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y0
+	VPMADDUBSW   Y10, Y7, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y2
+	VPMADDUBSW   Y10, Y7, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y4
+	VPMADDUBSW   Y10, Y7, Y5
+	PREFETCHT0   384(SI)
+	VMOVUPS      512(DX)(BX*2), Y6
+	VPSRLD       $0x06, Y6, Y6
+	VANDPS       bytes03<>+0(SB), Y6, Y6
+	VMOVUPS      640(DX)(BX*2), Y11
+	VPSRLD       $0x04, Y11, Y11
+	VANDPS       bytes0c<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      768(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes30<>+0(SB), Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      544(DX)(BX*2), Y7
+	VPSRLD       $0x06, Y7, Y7
+	VANDPS       bytes03<>+0(SB), Y7, Y7
+	VMOVUPS      672(DX)(BX*2), Y11
+	VPSRLD       $0x04, Y11, Y11
+	VANDPS       bytes0c<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VMOVUPS      800(DX)(BX*2), Y11
+	VPSRLD       $0x02, Y11, Y11
+	VANDPS       bytes30<>+0(SB), Y11, Y11
+	VORPS        Y11, Y7, Y7
+	VBROADCASTSS 28(AX), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y10
+	VPMADDUBSW   Y10, Y6, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y10, Y7, Y11
+	VPADDW       Y11, Y5, Y5
+	VPMOVSXBW    64(DX)(BX*1), Y8
+	VPSHUFB      word1<>+0(SB), Y8, Y8
+	VPMOVSXBW    80(DX)(BX*1), Y9
+	VPSHUFB      word1<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y0, Y0
+	VPADDD       Y0, Y12, Y12
+	VPMADDWD     Y9, Y1, Y1
+	VPADDD       Y1, Y13, Y13
+	VPMADDWD     Y8, Y2, Y2
+	VPADDD       Y2, Y14, Y14
+	VPMADDWD     Y9, Y3, Y3
+	VPADDD       Y3, Y15, Y15
+	VPMADDWD     Y8, Y4, Y4
+	VPADDD       512(DI), Y4, Y4
+	VMOVUPS      Y4, 512(DI)
+	VPMADDWD     Y9, Y5, Y5
+	VPADDD       544(DI), Y5, Y5
+	VMOVUPS      Y5, 544(DI)
+	ADDQ         $+420, SI
+	ADDQ         $+40, AX
+	ADDQ         $+832, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         $0x00000008, R9
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, DX
+	VPMOVSXBW    64(DX)(BX*1), Y8
+	VPMOVSXBW    80(DX)(BX*1), Y9
+	VBROADCASTSS 36(AX), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y10
+	VPMADDWD     Y10, Y8, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y10, Y9, Y11
+	VPADDD       Y11, Y5, Y5
+	SUBQ         $0x01, R9
+	JG           offset
+	VPSLLD       $0x05, Y0, Y11
+	VMOVUPS      Y12, Y0
+	VPSUBD       Y11, Y0, Y0
+	VPSLLD       $0x05, Y1, Y11
+	VMOVUPS      Y13, Y1
+	VPSUBD       Y11, Y1, Y1
+	VPSLLD       $0x05, Y2, Y11
+	VMOVUPS      Y14, Y2
+	VPSUBD       Y11, Y2, Y2
+	VPSLLD       $0x05, Y3, Y11
+	VMOVUPS      Y15, Y3
+	VPSUBD       Y11, Y3, Y3
+	VPSLLD       $0x05, Y4, Y11
+	VMOVUPS      512(DI), Y4
+	VPSUBD       Y11, Y4, Y4
+	VPSLLD       $0x05, Y5, Y11
+	VMOVUPS      544(DI), Y5
+	VPSUBD       Y11, Y5, Y5
+	VCVTPH2PS    (DX)(BX*1), Y8
+	VCVTPH2PS    16(DX)(BX*1), Y9
+	VBROADCASTSS 32(AX), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (DI)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(DI)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(DI)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(DI)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Y10
+	VMULPS       Y10, Y8, Y11
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(DI)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(DI)(BX*2)
+	VMULPS       Y10, Y9, Y11
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(DI)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(DI)(BX*2)
+	XORQ         $0x20, BX
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+6720, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(DI), Y11
+	VMOVUPS      Y11, 32(AX)
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      Y11, 64(AX)
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      Y11, 96(AX)
+	VMOVUPS      128(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*1)
+	VMOVUPS      160(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*1)
+	VMOVUPS      192(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*1)
+	VMOVUPS      224(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*1)
+	VMOVUPS      256(DI), Y11
+	VMOVUPS      Y11, (AX)(CX*2)
+	VMOVUPS      288(DI), Y11
+	VMOVUPS      Y11, 32(AX)(CX*2)
+	VMOVUPS      320(DI), Y11
+	VMOVUPS      Y11, 64(AX)(CX*2)
+	VMOVUPS      352(DI), Y11
+	VMOVUPS      Y11, 96(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8Rows4AVX2(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS words0001<>+0(SB), Y14
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, (R8)
+	VMOVUPS Y13, 32(R8)
+	VMOVUPS Y13, 64(R8)
+	VMOVUPS Y13, 96(R8)
+	VMOVUPS Y13, 128(R8)
+	VMOVUPS Y13, 160(R8)
+	VMOVUPS Y13, 192(R8)
+	VMOVUPS Y13, 224(R8)
+	VMOVUPS Y13, 256(R8)
+	VMOVUPS Y13, 288(R8)
+	VMOVUPS Y13, 320(R8)
+	VMOVUPS Y13, 352(R8)
+	VMOVUPS Y13, 384(R8)
+	VMOVUPS Y13, 416(R8)
+	VMOVUPS Y13, 448(R8)
+	VMOVUPS Y13, 480(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ 4096(BX), DI
+	XORQ SI, SI
+
+half:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      96(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS (AX), Y12
+	VPSIGNB      Y8, Y12, Y0
+	VPMADDUBSW   Y0, Y10, Y0
+	VPMADDWD     Y14, Y0, Y0
+	VPSIGNB      Y9, Y12, Y1
+	VPMADDUBSW   Y1, Y11, Y1
+	VPMADDWD     Y14, Y1, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y2
+	VPMADDUBSW   Y2, Y10, Y2
+	VPMADDWD     Y14, Y2, Y2
+	VPSIGNB      Y9, Y12, Y3
+	VPMADDUBSW   Y3, Y11, Y3
+	VPMADDWD     Y14, Y3, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y4
+	VPMADDUBSW   Y4, Y10, Y4
+	VPMADDWD     Y14, Y4, Y4
+	VPSIGNB      Y9, Y12, Y5
+	VPMADDUBSW   Y5, Y11, Y5
+	VPMADDWD     Y14, Y5, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y6
+	VPMADDUBSW   Y6, Y10, Y6
+	VPMADDWD     Y14, Y6, Y6
+	VPSIGNB      Y9, Y12, Y7
+	VPMADDUBSW   Y7, Y11, Y7
+	VPMADDWD     Y14, Y7, Y7
+	PREFETCHT0   128(DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      224(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 4(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 4(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   192(DI)
+	VMOVUPS      320(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      352(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 8(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 8(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   256(DI)
+	VMOVUPS      448(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      480(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 12(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 12(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   320(DI)
+	VMOVUPS      576(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      608(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 16(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 16(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   384(DI)
+	VMOVUPS      704(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      736(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 20(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 20(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   448(DI)
+	VMOVUPS      832(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      864(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 24(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 24(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   512(DI)
+	VMOVUPS      960(BX)(SI*2), Y8
+	VPABSB       Y8, Y10
+	VMOVUPS      992(BX)(SI*2), Y9
+	VPABSB       Y9, Y11
+	VBROADCASTSS 28(AX), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 28(AX)(DX*1), Y12
+	VPSIGNB      Y8, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPSIGNB      Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y11, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	ADDQ         $+544, DI
+	VCVTPH2PS    (BX)(SI*1), Y10
+	VCVTPH2PS    16(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	XORQ         $0x20, SI
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+1088, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      Y13, 32(AX)
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      128(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*1)
+	VMOVUPS      160(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*1)
+	VMOVUPS      192(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*1)
+	VMOVUPS      224(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*1)
+	VMOVUPS      256(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*2)
+	VMOVUPS      288(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*2)
+	VMOVUPS      320(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*2)
+	VMOVUPS      352(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*2)
+	VMOVUPS      384(R8), Y13
+	VMOVUPS      Y13, (AX)(DX*1)
+	VMOVUPS      416(R8), Y13
+	VMOVUPS      Y13, 32(AX)(DX*1)
+	VMOVUPS      448(R8), Y13
+	VMOVUPS      Y13, 64(AX)(DX*1)
+	VMOVUPS      480(R8), Y13
+	VMOVUPS      Y13, 96(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4Rows4AVX2(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, (R8)
+	VMOVUPS Y13, 32(R8)
+	VMOVUPS Y13, 64(R8)
+	VMOVUPS Y13, 96(R8)
+	VMOVUPS Y13, 128(R8)
+	VMOVUPS Y13, 160(R8)
+	VMOVUPS Y13, 192(R8)
+	VMOVUPS Y13, 224(R8)
+	VMOVUPS Y13, 256(R8)
+	VMOVUPS Y13, 288(R8)
+	VMOVUPS Y13, 320(R8)
+	VMOVUPS Y13, 352(R8)
+	VMOVUPS Y13, 384(R8)
+	VMOVUPS Y13, 416(R8)
+	VMOVUPS Y13, 448(R8)
+	VMOVUPS Y13, 480(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ 4096(BX), DI
+	XORQ SI, SI
+
+half:
+	PREFETCHT0   (DI)
+	VMOVUPS      64(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      96(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      96(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 4(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 4(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      192(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 8(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 8(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   128(DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 12(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 12(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      320(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 16(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 16(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   192(DI)
+	VMOVUPS      320(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 20(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 20(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      448(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 24(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 24(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   256(DI)
+	VMOVUPS      448(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 28(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 28(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y4, Y4
+	VPMADDWD     words0001<>+0(SB), Y5, Y5
+	VPMADDWD     words0001<>+0(SB), Y6, Y6
+	VPMADDWD     words0001<>+0(SB), Y7, Y7
+	ADDQ         $+288, DI
+	VBROADCASTSS 36(AX), Y12
+	VPMADDWD     wordsfff8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y12
+	VPMADDWD     wordsfff8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y12
+	VPMADDWD     wordsfff8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS 36(AX)(DX*1), Y12
+	VPMADDWD     wordsfff8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPADDD       Y12, Y7, Y7
+	VCVTPH2PS    (BX)(SI*1), Y10
+	VCVTPH2PS    16(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	XORQ         $0x20, SI
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+576, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      Y13, 32(AX)
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      128(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*1)
+	VMOVUPS      160(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*1)
+	VMOVUPS      192(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*1)
+	VMOVUPS      224(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*1)
+	VMOVUPS      256(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*2)
+	VMOVUPS      288(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*2)
+	VMOVUPS      320(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*2)
+	VMOVUPS      352(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*2)
+	VMOVUPS      384(R8), Y13
+	VMOVUPS      Y13, (AX)(DX*1)
+	VMOVUPS      416(R8), Y13
+	VMOVUPS      Y13, 32(AX)(DX*1)
+	VMOVUPS      448(R8), Y13
+	VMOVUPS      Y13, 64(AX)(DX*1)
+	VMOVUPS      480(R8), Y13
+	VMOVUPS      Y13, 96(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5Rows4AVX2(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, (R8)
+	VMOVUPS Y13, 32(R8)
+	VMOVUPS Y13, 64(R8)
+	VMOVUPS Y13, 96(R8)
+	VMOVUPS Y13, 128(R8)
+	VMOVUPS Y13, 160(R8)
+	VMOVUPS Y13, 192(R8)
+	VMOVUPS Y13, 224(R8)
+	VMOVUPS Y13, 256(R8)
+	VMOVUPS Y13, 288(R8)
+	VMOVUPS Y13, 320(R8)
+	VMOVUPS Y13, 352(R8)
+	VMOVUPS Y13, 384(R8)
+	VMOVUPS Y13, 416(R8)
+	VMOVUPS Y13, 448(R8)
+	VMOVUPS Y13, 480(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ 4096(BX), DI
+	XORQ SI, SI
+
+half:
+	PREFETCHT0   (DI)
+	VMOVUPS      64(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSLLD       $0x04, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      96(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSLLD       $0x04, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSLLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      96(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSLLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 4(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 4(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   128(DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSLLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSLLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 8(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 8(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      192(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSLLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSLLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 12(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 12(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, Y14
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VMOVUPS      Y1, Y15
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     words0001<>+0(SB), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     words0001<>+0(SB), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     words0001<>+0(SB), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     words0001<>+0(SB), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	PREFETCHT0   192(DI)
+	VMOVUPS      320(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 16(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS 16(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   256(DI)
+	VMOVUPS      320(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSRLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSRLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 20(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 20(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      448(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 24(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 24(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   320(DI)
+	VMOVUPS      448(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      576(BX)(SI*2), Y13
+	VPSRLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      608(BX)(SI*2), Y13
+	VPSRLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 28(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 28(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMADDWD     words0001<>+0(SB), Y0, Y0
+	VPADDD       Y14, Y0, Y0
+	VPMADDWD     words0001<>+0(SB), Y1, Y1
+	VPADDD       Y15, Y1, Y1
+	VPMADDWD     words0001<>+0(SB), Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VPMADDWD     words0001<>+0(SB), Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VPMADDWD     words0001<>+0(SB), Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VPMADDWD     words0001<>+0(SB), Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VPMADDWD     words0001<>+0(SB), Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VPMADDWD     words0001<>+0(SB), Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	ADDQ         $+352, DI
+	VBROADCASTSS 36(AX), Y12
+	VPMADDWD     wordsfff0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y12
+	VPMADDWD     wordsfff0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y12
+	VPMADDWD     wordsfff0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS 36(AX)(DX*1), Y12
+	VPMADDWD     wordsfff0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPADDD       Y12, Y7, Y7
+	VCVTPH2PS    (BX)(SI*1), Y10
+	VCVTPH2PS    16(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	XORQ         $0x20, SI
+	JNZ          half
+	ADDQ         $+40, AX
+	ADDQ         $+704, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      Y13, 32(AX)
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      128(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*1)
+	VMOVUPS      160(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*1)
+	VMOVUPS      192(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*1)
+	VMOVUPS      224(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*1)
+	VMOVUPS      256(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*2)
+	VMOVUPS      288(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*2)
+	VMOVUPS      320(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*2)
+	VMOVUPS      352(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*2)
+	VMOVUPS      384(R8), Y13
+	VMOVUPS      Y13, (AX)(DX*1)
+	VMOVUPS      416(R8), Y13
+	VMOVUPS      Y13, 32(AX)(DX*1)
+	VMOVUPS      448(R8), Y13
+	VMOVUPS      Y13, 64(AX)(DX*1)
+	VMOVUPS      480(R8), Y13
+	VMOVUPS      Y13, 96(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ4KRows4AVX2(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, (R8)
+	VMOVUPS Y13, 32(R8)
+	VMOVUPS Y13, 64(R8)
+	VMOVUPS Y13, 96(R8)
+	VMOVUPS Y13, 128(R8)
+	VMOVUPS Y13, 160(R8)
+	VMOVUPS Y13, 192(R8)
+	VMOVUPS Y13, 224(R8)
+	VMOVUPS Y13, 256(R8)
+	VMOVUPS Y13, 288(R8)
+	VMOVUPS Y13, 320(R8)
+	VMOVUPS Y13, 352(R8)
+	VMOVUPS Y13, 384(R8)
+	VMOVUPS Y13, 416(R8)
+	VMOVUPS Y13, 448(R8)
+	VMOVUPS Y13, 480(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ 4096(BX), DI
+	XORQ SI, SI
+
+half:
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, Y14
+	VMOVUPS Y13, Y15
+	VMOVUPS Y13, 576(R8)
+	VMOVUPS Y13, 608(R8)
+	VMOVUPS Y13, 640(R8)
+	VMOVUPS Y13, 672(R8)
+	VMOVUPS Y13, 704(R8)
+	VMOVUPS Y13, 736(R8)
+	MOVQ    $0x00000008, R10
+
+block:
+	PREFETCHT0   (DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   64(DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 4(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 4(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      320(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 8(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 8(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   128(DI)
+	VMOVUPS      320(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 12(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 12(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      448(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 16(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 16(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   192(DI)
+	VMOVUPS      448(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 20(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 20(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   256(DI)
+	VMOVUPS      576(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      608(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 24(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 24(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      576(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      608(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VBROADCASTSS 28(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 28(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    128(BX)(SI*1), Y10
+	VPSHUFB      word0<>+0(SB), Y10, Y10
+	VPMOVSXBW    144(BX)(SI*1), Y11
+	VPSHUFB      word0<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	ADDQ         $+296, DI
+	ADDQ         $+40, AX
+	ADDQ         $+576, BX
+	SUBQ         $0x01, R10
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         $0x00000008, R10
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, BX
+	VPMOVSXBW    128(BX)(SI*1), Y10
+	VPSHUFB      word1<>+0(SB), Y10, Y10
+	VPMOVSXBW    144(BX)(SI*1), Y11
+	VPSHUFB      word1<>+0(SB), Y11, Y11
+	VBROADCASTSS 36(AX), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 36(AX)(DX*1), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y7, Y7
+	SUBQ         $0x01, R10
+	JG           offset
+	VCVTPH2PS    64(BX)(SI*1), Y10
+	VCVTPH2PS    80(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFNMADD213PS 128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFNMADD213PS 160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFNMADD213PS 256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFNMADD213PS 288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFNMADD213PS 384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFNMADD213PS 416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	VMOVUPS      Y14, Y0
+	VMOVUPS      Y15, Y1
+	VMOVUPS      576(R8), Y2
+	VMOVUPS      608(R8), Y3
+	VMOVUPS      640(R8), Y4
+	VMOVUPS      672(R8), Y5
+	VMOVUPS      704(R8), Y6
+	VMOVUPS      736(R8), Y7
+	VCVTPH2PS    (BX)(SI*1), Y10
+	VCVTPH2PS    16(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	XORQ         $0x20, SI
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+4736, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      Y13, 32(AX)
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      128(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*1)
+	VMOVUPS      160(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*1)
+	VMOVUPS      192(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*1)
+	VMOVUPS      224(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*1)
+	VMOVUPS      256(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*2)
+	VMOVUPS      288(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*2)
+	VMOVUPS      320(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*2)
+	VMOVUPS      352(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*2)
+	VMOVUPS      384(R8), Y13
+	VMOVUPS      Y13, (AX)(DX*1)
+	VMOVUPS      416(R8), Y13
+	VMOVUPS      Y13, 32(AX)(DX*1)
+	VMOVUPS      448(R8), Y13
+	VMOVUPS      Y13, 64(AX)(DX*1)
+	VMOVUPS      480(R8), Y13
+	VMOVUPS      Y13, 96(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ5KRows4AVX2(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, (R8)
+	VMOVUPS Y13, 32(R8)
+	VMOVUPS Y13, 64(R8)
+	VMOVUPS Y13, 96(R8)
+	VMOVUPS Y13, 128(R8)
+	VMOVUPS Y13, 160(R8)
+	VMOVUPS Y13, 192(R8)
+	VMOVUPS Y13, 224(R8)
+	VMOVUPS Y13, 256(R8)
+	VMOVUPS Y13, 288(R8)
+	VMOVUPS Y13, 320(R8)
+	VMOVUPS Y13, 352(R8)
+	VMOVUPS Y13, 384(R8)
+	VMOVUPS Y13, 416(R8)
+	VMOVUPS Y13, 448(R8)
+	VMOVUPS Y13, 480(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ 4096(BX), DI
+	XORQ SI, SI
+
+half:
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, Y14
+	VMOVUPS Y13, Y15
+	VMOVUPS Y13, 576(R8)
+	VMOVUPS Y13, 608(R8)
+	VMOVUPS Y13, 640(R8)
+	VMOVUPS Y13, 672(R8)
+	VMOVUPS Y13, 704(R8)
+	VMOVUPS Y13, 736(R8)
+	MOVQ    $0x00000008, R10
+
+block:
+	PREFETCHT0   (DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSLLD       $0x04, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSLLD       $0x04, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   64(DI)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSLLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSLLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 4(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 4(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   128(DI)
+	VMOVUPS      320(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSLLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSLLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 8(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 8(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      320(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSLLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      352(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSLLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 12(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 12(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    128(BX)(SI*1), Y10
+	VPSHUFB      word0<>+0(SB), Y10, Y10
+	VPMOVSXBW    144(BX)(SI*1), Y11
+	VPSHUFB      word0<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	PREFETCHT0   192(DI)
+	VMOVUPS      448(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 16(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS 16(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   256(DI)
+	VMOVUPS      448(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSRLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      480(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSRLD       $0x01, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 20(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 20(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VMOVUPS      576(BX)(SI*2), Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      608(BX)(SI*2), Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 24(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 24(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	PREFETCHT0   320(DI)
+	VMOVUPS      576(BX)(SI*2), Y8
+	VPSRLD       $0x04, Y8, Y8
+	VANDPS       bytes0f<>+0(SB), Y8, Y8
+	VMOVUPS      704(BX)(SI*2), Y13
+	VPSRLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      608(BX)(SI*2), Y9
+	VPSRLD       $0x04, Y9, Y9
+	VANDPS       bytes0f<>+0(SB), Y9, Y9
+	VMOVUPS      736(BX)(SI*2), Y13
+	VPSRLD       $0x03, Y13, Y13
+	VANDPS       bytes10<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 28(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 28(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    128(BX)(SI*1), Y10
+	VPSHUFB      word0<>+0(SB), Y10, Y10
+	VPMOVSXBW    144(BX)(SI*1), Y11
+	VPSHUFB      word0<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	ADDQ         $+360, DI
+	ADDQ         $+40, AX
+	ADDQ         $+704, BX
+	SUBQ         $0x01, R10
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         $0x00000008, R10
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, BX
+	VPMOVSXBW    128(BX)(SI*1), Y10
+	VPSHUFB      word1<>+0(SB), Y10, Y10
+	VPMOVSXBW    144(BX)(SI*1), Y11
+	VPSHUFB      word1<>+0(SB), Y11, Y11
+	VBROADCASTSS 36(AX), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 36(AX)(DX*1), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y7, Y7
+	SUBQ         $0x01, R10
+	JG           offset
+	VCVTPH2PS    64(BX)(SI*1), Y10
+	VCVTPH2PS    80(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFNMADD213PS (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFNMADD213PS 32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFNMADD213PS 128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFNMADD213PS 160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFNMADD213PS 256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFNMADD213PS 288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFNMADD213PS 384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFNMADD213PS 416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	VMOVUPS      Y14, Y0
+	VMOVUPS      Y15, Y1
+	VMOVUPS      576(R8), Y2
+	VMOVUPS      608(R8), Y3
+	VMOVUPS      640(R8), Y4
+	VMOVUPS      672(R8), Y5
+	VMOVUPS      704(R8), Y6
+	VMOVUPS      736(R8), Y7
+	VCVTPH2PS    (BX)(SI*1), Y10
+	VCVTPH2PS    16(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	XORQ         $0x20, SI
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+5760, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      Y13, 32(AX)
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      128(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*1)
+	VMOVUPS      160(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*1)
+	VMOVUPS      192(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*1)
+	VMOVUPS      224(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*1)
+	VMOVUPS      256(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*2)
+	VMOVUPS      288(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*2)
+	VMOVUPS      320(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*2)
+	VMOVUPS      352(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*2)
+	VMOVUPS      384(R8), Y13
+	VMOVUPS      Y13, (AX)(DX*1)
+	VMOVUPS      416(R8), Y13
+	VMOVUPS      Y13, 32(AX)(DX*1)
+	VMOVUPS      448(R8), Y13
+	VMOVUPS      Y13, 64(AX)(DX*1)
+	VMOVUPS      480(R8), Y13
+	VMOVUPS      Y13, 96(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ6KRows4AVX2(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, (R8)
+	VMOVUPS Y13, 32(R8)
+	VMOVUPS Y13, 64(R8)
+	VMOVUPS Y13, 96(R8)
+	VMOVUPS Y13, 128(R8)
+	VMOVUPS Y13, 160(R8)
+	VMOVUPS Y13, 192(R8)
+	VMOVUPS Y13, 224(R8)
+	VMOVUPS Y13, 256(R8)
+	VMOVUPS Y13, 288(R8)
+	VMOVUPS Y13, 320(R8)
+	VMOVUPS Y13, 352(R8)
+	VMOVUPS Y13, 384(R8)
+	VMOVUPS Y13, 416(R8)
+	VMOVUPS Y13, 448(R8)
+	VMOVUPS Y13, 480(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ 4096(BX), DI
+	XORQ SI, SI
+
+half:
+	VXORPS  Y13, Y13, Y13
+	VMOVUPS Y13, Y14
+	VMOVUPS Y13, Y15
+	VMOVUPS Y13, 576(R8)
+	VMOVUPS Y13, 608(R8)
+	VMOVUPS Y13, 640(R8)
+	VMOVUPS Y13, 672(R8)
+	VMOVUPS Y13, 704(R8)
+	VMOVUPS Y13, 736(R8)
+	MOVQ    $0x00000008, R10
+
+block:
+	PREFETCHT0   (DI)
+	VMOVUPS      128(BX)(SI*2), Y8
+	VANDPS       bytes3f<>+0(SB), Y8, Y8
+	VMOVUPS      160(BX)(SI*2), Y9
+	VANDPS       bytes3f<>+0(SB), Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   64(DI)
+	VMOVUPS      256(BX)(SI*2), Y8
+	VANDPS       bytes3f<>+0(SB), Y8, Y8
+	VMOVUPS      288(BX)(SI*2), Y9
+	VANDPS       bytes3f<>+0(SB), Y9, Y9
+	VBROADCASTSS 4(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 4(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    64(BX)(SI*1), Y10
+	VPSHUFB      word0<>+0(SB), Y10, Y10
+	VPMOVSXBW    80(BX)(SI*1), Y11
+	VPSHUFB      word0<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	PREFETCHT0   128(DI)
+	VMOVUPS      384(BX)(SI*2), Y8
+	VANDPS       bytes3f<>+0(SB), Y8, Y8
+	VMOVUPS      416(BX)(SI*2), Y9
+	VANDPS       bytes3f<>+0(SB), Y9, Y9
+	VBROADCASTSS 8(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS 8(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   192(DI)
+	VMOVUPS      128(BX)(SI*2), Y8
+	VPSRLD       $0x06, Y8, Y8
+	VANDPS       bytes03<>+0(SB), Y8, Y8
+	VMOVUPS      256(BX)(SI*2), Y13
+	VPSRLD       $0x04, Y13, Y13
+	VANDPS       bytes0c<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      384(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes30<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      160(BX)(SI*2), Y9
+	VPSRLD       $0x06, Y9, Y9
+	VANDPS       bytes03<>+0(SB), Y9, Y9
+	VMOVUPS      288(BX)(SI*2), Y13
+	VPSRLD       $0x04, Y13, Y13
+	VANDPS       bytes0c<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VMOVUPS      416(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes30<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 12(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 12(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 12(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 12(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    64(BX)(SI*1), Y10
+	VPSHUFB      word0<>+0(SB), Y10, Y10
+	VPMOVSXBW    80(BX)(SI*1), Y11
+	VPSHUFB      word0<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	PREFETCHT0   256(DI)
+	VMOVUPS      512(BX)(SI*2), Y8
+	VANDPS       bytes3f<>+0(SB), Y8, Y8
+	VMOVUPS      544(BX)(SI*2), Y9
+	VANDPS       bytes3f<>+0(SB), Y9, Y9
+	VBROADCASTSS 16(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS 16(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS 16(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS 16(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	VMOVUPS      640(BX)(SI*2), Y8
+	VANDPS       bytes3f<>+0(SB), Y8, Y8
+	VMOVUPS      672(BX)(SI*2), Y9
+	VANDPS       bytes3f<>+0(SB), Y9, Y9
+	VBROADCASTSS 20(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 20(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 20(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 20(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    64(BX)(SI*1), Y10
+	VPSHUFB      word1<>+0(SB), Y10, Y10
+	VPMOVSXBW    80(BX)(SI*1), Y11
+	VPSHUFB      word1<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	PREFETCHT0   320(DI)
+	VMOVUPS      768(BX)(SI*2), Y8
+	VANDPS       bytes3f<>+0(SB), Y8, Y8
+	VMOVUPS      800(BX)(SI*2), Y9
+	VANDPS       bytes3f<>+0(SB), Y9, Y9
+	VBROADCASTSS 24(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y0
+	VPMADDUBSW   Y12, Y9, Y1
+	VBROADCASTSS 24(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y2
+	VPMADDUBSW   Y12, Y9, Y3
+	VBROADCASTSS 24(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y4
+	VPMADDUBSW   Y12, Y9, Y5
+	VBROADCASTSS 24(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y6
+	VPMADDUBSW   Y12, Y9, Y7
+	PREFETCHT0   384(DI)
+	VMOVUPS      512(BX)(SI*2), Y8
+	VPSRLD       $0x06, Y8, Y8
+	VANDPS       bytes03<>+0(SB), Y8, Y8
+	VMOVUPS      640(BX)(SI*2), Y13
+	VPSRLD       $0x04, Y13, Y13
+	VANDPS       bytes0c<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      768(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes30<>+0(SB), Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      544(BX)(SI*2), Y9
+	VPSRLD       $0x06, Y9, Y9
+	VANDPS       bytes03<>+0(SB), Y9, Y9
+	VMOVUPS      672(BX)(SI*2), Y13
+	VPSRLD       $0x04, Y13, Y13
+	VANDPS       bytes0c<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VMOVUPS      800(BX)(SI*2), Y13
+	VPSRLD       $0x02, Y13, Y13
+	VANDPS       bytes30<>+0(SB), Y13, Y13
+	VORPS        Y13, Y9, Y9
+	VBROADCASTSS 28(AX), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VBROADCASTSS 28(AX)(CX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y3, Y3
+	VBROADCASTSS 28(AX)(CX*2), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y5, Y5
+	VBROADCASTSS 28(AX)(DX*1), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y7, Y7
+	VPMOVSXBW    64(BX)(SI*1), Y10
+	VPSHUFB      word1<>+0(SB), Y10, Y10
+	VPMOVSXBW    80(BX)(SI*1), Y11
+	VPSHUFB      word1<>+0(SB), Y11, Y11
+	VPMADDWD     Y10, Y0, Y0
+	VPADDD       Y0, Y14, Y14
+	VPMADDWD     Y11, Y1, Y1
+	VPADDD       Y1, Y15, Y15
+	VPMADDWD     Y10, Y2, Y2
+	VPADDD       576(R8), Y2, Y2
+	VMOVUPS      Y2, 576(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VPADDD       608(R8), Y3, Y3
+	VMOVUPS      Y3, 608(R8)
+	VPMADDWD     Y10, Y4, Y4
+	VPADDD       640(R8), Y4, Y4
+	VMOVUPS      Y4, 640(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VPADDD       672(R8), Y5, Y5
+	VMOVUPS      Y5, 672(R8)
+	VPMADDWD     Y10, Y6, Y6
+	VPADDD       704(R8), Y6, Y6
+	VMOVUPS      Y6, 704(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VPADDD       736(R8), Y7, Y7
+	VMOVUPS      Y7, 736(R8)
+	ADDQ         $+420, DI
+	ADDQ         $+40, AX
+	ADDQ         $+832, BX
+	SUBQ         $0x01, R10
+	JG           block
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         $0x00000008, R10
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, BX
+	VPMOVSXBW    64(BX)(SI*1), Y10
+	VPMOVSXBW    80(BX)(SI*1), Y11
+	VBROADCASTSS 36(AX), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS 36(AX)(CX*1), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS 36(AX)(CX*2), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS 36(AX)(DX*1), Y12
+	VPMADDWD     Y12, Y10, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDWD     Y12, Y11, Y13
+	VPADDD       Y13, Y7, Y7
+	SUBQ         $0x01, R10
+	JG           offset
+	VPSLLD       $0x05, Y0, Y13
+	VMOVUPS      Y14, Y0
+	VPSUBD       Y13, Y0, Y0
+	VPSLLD       $0x05, Y1, Y13
+	VMOVUPS      Y15, Y1
+	VPSUBD       Y13, Y1, Y1
+	VPSLLD       $0x05, Y2, Y13
+	VMOVUPS      576(R8), Y2
+	VPSUBD       Y13, Y2, Y2
+	VPSLLD       $0x05, Y3, Y13
+	VMOVUPS      608(R8), Y3
+	VPSUBD       Y13, Y3, Y3
+	VPSLLD       $0x05, Y4, Y13
+	VMOVUPS      640(R8), Y4
+	VPSUBD       Y13, Y4, Y4
+	VPSLLD       $0x05, Y5, Y13
+	VMOVUPS      672(R8), Y5
+	VPSUBD       Y13, Y5, Y5
+	VPSLLD       $0x05, Y6, Y13
+	VMOVUPS      704(R8), Y6
+	VPSUBD       Y13, Y6, Y6
+	VPSLLD       $0x05, Y7, Y13
+	VMOVUPS      736(R8), Y7
+	VPSUBD       Y13, Y7, Y7
+	VCVTPH2PS    (BX)(SI*1), Y10
+	VCVTPH2PS    16(BX)(SI*1), Y11
+	VBROADCASTSS 32(AX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  128(R8)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  160(R8)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  256(R8)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  288(R8)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  384(R8)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R8)(SI*2)
+	VMULPS       Y12, Y11, Y13
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  416(R8)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R8)(SI*2)
+	XORQ         $0x20, SI
+	JNZ          half
+	ADDQ         $+320, AX
+	ADDQ         $+6720, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      Y13, 32(AX)
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      128(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*1)
+	VMOVUPS      160(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*1)
+	VMOVUPS      192(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*1)
+	VMOVUPS      224(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*1)
+	VMOVUPS      256(R8), Y13
+	VMOVUPS      Y13, (AX)(CX*2)
+	VMOVUPS      288(R8), Y13
+	VMOVUPS      Y13, 32(AX)(CX*2)
+	VMOVUPS      320(R8), Y13
+	VMOVUPS      Y13, 64(AX)(CX*2)
+	VMOVUPS      352(R8), Y13
+	VMOVUPS      Y13, 96(AX)(CX*2)
+	VMOVUPS      384(R8), Y13
+	VMOVUPS      Y13, (AX)(DX*1)
+	VMOVUPS      416(R8), Y13
+	VMOVUPS      Y13, 32(AX)(DX*1)
+	VMOVUPS      448(R8), Y13
+	VMOVUPS      Y13, 64(AX)(DX*1)
+	VMOVUPS      480(R8), Y13
+	VMOVUPS      Y13, 96(AX)(DX*1)
 	VZEROUPPER
 	RET
 
 // func sumSquaresAVX512(x []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·sumSquaresAVX512(SB), NOSPLIT, $0-28
+TEXT ·sumSquaresAVX512(SB), $0-28
 	VXORPS Z0, Z0, Z0
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
@@ -1945,7 +11259,7 @@ TEXT ·sumSquaresAVX512(SB), NOSPLIT, $0-28
 next:
 	VMOVUPS       (AX), Z1
 	VFMADD231PS   Z1, Z1, Z0
-	ADDQ          $0x00000040, AX
+	ADDQ          $+64, AX
 	SUBQ          $0x10, CX
 	JG            next
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -1962,7 +11276,7 @@ next:
 
 // func largestAVX512(x []float32) float32
 // Requires: AVX, AVX512F
-TEXT ·largestAVX512(SB), NOSPLIT, $0-28
+TEXT ·largestAVX512(SB), $0-28
 	MOVQ    x_base+0(FP), AX
 	VMOVUPS (AX), Z0
 	MOVQ    x_base+0(FP), AX
@@ -1970,7 +11284,7 @@ TEXT ·largestAVX512(SB), NOSPLIT, $0-28
 
 next:
 	VMAXPS        (AX), Z0, Z0
-	ADDQ          $0x00000040, AX
+	ADDQ          $+64, AX
 	SUBQ          $0x10, CX
 	JG            next
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -1987,7 +11301,7 @@ next:
 
 // func mulAVX512(dst []float32, x []float32, y []float32, scale float32)
 // Requires: AVX, AVX512F
-TEXT ·mulAVX512(SB), NOSPLIT, $0-76
+TEXT ·mulAVX512(SB), $0-76
 	VBROADCASTSS scale+72(FP), Z0
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -1998,9 +11312,9 @@ next:
 	VMULPS  (CX), Z0, Z1
 	VMULPS  (DX), Z1, Z1
 	VMOVUPS Z1, (AX)
-	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000040, CX
-	ADDQ    $0x00000040, DX
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
 	SUBQ    $0x10, BX
 	JG      next
 	VZEROUPPER
@@ -2008,7 +11322,7 @@ next:
 
 // func mulAddAVX512(dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX512F
-TEXT ·mulAddAVX512(SB), NOSPLIT, $0-72
+TEXT ·mulAddAVX512(SB), $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ y_base+48(FP), DX
@@ -2019,9 +11333,9 @@ next:
 	VMOVUPS     (CX), Z1
 	VFMADD231PS (DX), Z1, Z0
 	VMOVUPS     Z0, (AX)
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000040, DX
+	ADDQ        $+64, AX
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
 	SUBQ        $0x10, BX
 	JG          next
 	VZEROUPPER
@@ -2029,7 +11343,7 @@ next:
 
 // func blendAVX512(dst []float32, x []float32, keep float32, add float32)
 // Requires: AVX, AVX512F
-TEXT ·blendAVX512(SB), NOSPLIT, $0-56
+TEXT ·blendAVX512(SB), $0-56
 	VBROADCASTSS keep+48(FP), Z0
 	VBROADCASTSS add+52(FP), Z1
 	MOVQ         dst_base+0(FP), AX
@@ -2040,16 +11354,35 @@ next:
 	VMULPS      (AX), Z0, Z2
 	VFMADD231PS (CX), Z1, Z2
 	VMOVUPS     Z2, (AX)
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000040, CX
+	ADDQ        $+64, AX
+	ADDQ        $+64, CX
 	SUBQ        $0x10, DX
 	JG          next
 	VZEROUPPER
 	RET
 
+// func narrowAVX512(dst []byte, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·narrowAVX512(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ x_len+32(FP), DX
+
+next:
+	VMOVUPS   (CX), Z0
+	VMINPS    halfHigh<>+0(SB), Z0, Z0
+	VMAXPS    halfLow<>+0(SB), Z0, Z0
+	VCVTPS2PH $0x00, Z0, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+64, CX
+	SUBQ      $0x10, DX
+	JG        next
+	VZEROUPPER
+	RET
+
 // func gateAVX512(dst []float32, x []float32, by []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gateAVX512(SB), NOSPLIT, $0-72
+TEXT ·gateAVX512(SB), $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ by_base+48(FP), DX
@@ -2079,9 +11412,9 @@ next:
 	VMOVUPS      (CX), Z1
 	VDIVPS       Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
-	ADDQ         $0x00000040, AX
-	ADDQ         $0x00000040, CX
-	ADDQ         $0x00000040, DX
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
 	SUBQ         $0x10, BX
 	JG           next
 	VZEROUPPER
@@ -2089,7 +11422,7 @@ next:
 
 // func expAVX512(x []float32, shift float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·expAVX512(SB), NOSPLIT, $0-36
+TEXT ·expAVX512(SB), $0-36
 	VBROADCASTSS shift+24(FP), Z0
 	VBROADCASTSS scale+28(FP), Z1
 	VXORPS       Z2, Z2, Z2
@@ -2119,7 +11452,7 @@ next:
 	VMULPS        Z4, Z5, Z3
 	VMOVUPS       Z3, (AX)
 	VADDPS        Z3, Z2, Z2
-	ADDQ          $0x00000040, AX
+	ADDQ          $+64, AX
 	SUBQ          $0x10, CX
 	JG            next
 	VEXTRACTF64X4 $0x01, Z2, Y3
@@ -2134,62 +11467,75 @@ next:
 	VZEROUPPER
 	RET
 
-// func quantizeAVX512(dst []byte, x []float32)
+// func quantizeAVX512(dst []byte, x []float32, span int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·quantizeAVX512(SB), NOSPLIT, $0-48
+TEXT ·quantizeAVX512(SB), $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ x_len+32(FP), DX
 
-block:
-	VXORPS        Z2, Z2, Z2
-	VXORPS        Z3, Z3, Z3
-	VMOVUPS       (CX), Z0
-	VANDPS        magnitude<>+0(SB), Z0, Z4
-	VMAXPS        Z4, Z2, Z2
-	VMOVUPS       64(CX), Z1
-	VANDPS        magnitude<>+0(SB), Z1, Z4
-	VMAXPS        Z4, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z2, Y4
-	VMAXPS        Y4, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X4
-	VMAXPS        X4, X2, X2
-	VPSHUFD       $0x4e, X2, X4
-	VMAXPS        X4, X2, X2
-	VPSHUFD       $0xb1, X2, X4
-	VMAXPS        X4, X2, X2
+span:
+	VXORPS Z2, Z2, Z2
+	MOVQ   CX, BX
+	MOVQ   span+48(FP), SI
+
+largest:
+	VMOVUPS       (BX), Z0
+	VANDPS        magnitude<>+0(SB), Z0, Z0
+	VMAXPS        Z0, Z2, Z2
+	VMOVUPS       64(BX), Z1
+	VANDPS        magnitude<>+0(SB), Z1, Z1
+	VMAXPS        Z1, Z2, Z2
+	ADDQ          $+128, BX
+	SUBQ          $0x20, SI
+	JG            largest
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VMAXPS        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VMAXPS        X3, X2, X2
+	VPSHUFD       $0x4e, X2, X3
+	VMAXPS        X3, X2, X2
+	VPSHUFD       $0xb1, X2, X3
+	VMAXPS        X3, X2, X2
 	VMAXSS        smallestScale<>+0(SB), X2, X2
 	VDIVSS        largestQuant<>+0(SB), X2, X2
-	VMOVSS        X2, 32(AX)
 	VBROADCASTSS  X2, Z2
-	VDIVPS        Z2, Z0, Z0
-	VCVTPS2DQ     Z0, Z0
-	VPSUBD        Z0, Z3, Z3
-	VPMOVSDB      Z0, (AX)
-	VDIVPS        Z2, Z1, Z1
-	VCVTPS2DQ     Z1, Z1
-	VPSUBD        Z1, Z3, Z3
-	VPMOVSDB      Z1, 16(AX)
-	VPSLLD        $0x07, Z3, Z3
-	VEXTRACTF64X4 $0x01, Z3, Y4
-	VPADDD        Y4, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X4
-	VPADDD        X4, X3, X3
-	VPSHUFD       $0x4e, X3, X4
-	VPADDD        X4, X3, X3
-	VPSHUFD       $0xb1, X3, X4
-	VPADDD        X4, X3, X3
-	VMOVD         X3, 36(AX)
-	ADDQ          $0x00000080, CX
-	ADDQ          $0x00000028, AX
-	SUBQ          $0x20, DX
-	JG            block
+	MOVQ          span+48(FP), BX
+
+block:
+	VMOVUPS     (CX), Z0
+	VDIVPS      Z2, Z0, Z0
+	VCVTPS2DQ   Z0, Z0
+	VMOVUPS     64(CX), Z1
+	VDIVPS      Z2, Z1, Z1
+	VCVTPS2DQ   Z1, Z1
+	VPMOVSDB    Z0, X0
+	VPMOVSDB    Z1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVDQU     Y0, (AX)
+	VMOVSS      X2, 32(AX)
+
+	// Sum each half: to eight words, and then to one.
+	VMOVDQU      byteOnes<>+0(SB), Y3
+	VPMADDUBSW   Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPHADDW      X3, X0, X0
+	VPHADDW      X0, X0, X0
+	VPHADDW      X0, X0, X0
+	VMOVD        X0, 36(AX)
+	ADDQ         $+128, CX
+	ADDQ         $+40, AX
+	SUBQ         $0x20, BX
+	JG           block
+	MOVQ         span+48(FP), BX
+	SUBQ         BX, DX
+	JG           span
 	VZEROUPPER
 	RET
 
 // func deltaStepAVX512(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·deltaStepAVX512(SB), NOSPLIT, $0-152
+TEXT ·deltaStepAVX512(SB), $0-152
 	VBROADCASTSS decay+144(FP), Z0
 	VBROADCASTSS beta+148(FP), Z1
 	MOVQ         next_base+0(FP), AX
@@ -2210,8 +11556,8 @@ recall:
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  (DI), Z6, Z4
 	VFMADD231PS  64(DI), Z6, Z5
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000080, DI
+	ADDQ         $+4, R8
+	ADDQ         $+128, DI
 	SUBQ         $0x01, R9
 	JG           recall
 	VMOVUPS      (BX), Z2
@@ -2239,678 +11585,567 @@ update:
 	VFMADD231PS  Z6, Z3, Z8
 	VMOVUPS      Z8, 64(AX)
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000004, DI
-	ADDQ         $0x00000080, CX
-	ADDQ         $0x00000080, AX
+	ADDQ         $+4, R8
+	ADDQ         $+4, DI
+	ADDQ         $+128, CX
+	ADDQ         $+128, AX
 	SUBQ         $0x01, R9
 	JG           update
 	VMOVUPS      Z4, (DX)
 	VMOVUPS      Z5, 64(DX)
-	ADDQ         $0x00000080, DX
-	ADDQ         $0x00000080, BX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
 	SUBQ         $0x20, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows1AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
+TEXT ·mulF32Rows1AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
 
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Z2
-	VMOVUPS      (SI), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      64(SI), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000080, SI
-	SUBQ         $0x01, DI
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
+row0:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      (R8), Z0
+	VMOVUPS      64(R8), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	ADDQ         $+4, DI
+	ADDQ         $+128, R8
+	ADDQ         CX, SI
+	SUBQ         $0x01, R9
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows1AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
+TEXT ·mulF16Rows1AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
 
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Z2
-	VCVTPH2PS    (SI), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VCVTPH2PS    32(SI), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x01, DI
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R8), Z0
+	VCVTPH2PS    32(R8), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	ADDQ         $+4, DI
+	ADDQ         $+64, R8
+	ADDQ         CX, SI
+	SUBQ         $0x01, R9
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulBF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulBF16Rows1AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R8), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(R8), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	ADDQ         $+4, DI
+	ADDQ         $+64, R8
+	ADDQ         CX, SI
+	SUBQ         $0x01, R9
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows1AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
+TEXT ·mulQ8ByRowRows1AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R8
+	MOVQ   depth+96(FP), R9
 
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Z3
-	VPBROADCASTW (SI), Y2
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R8), Y2
 	VCVTPH2PS    Y2, Z2
-	VPMOVSXBD    2(SI), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VPMOVSXBD    18(SI), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000022, SI
-	SUBQ         $0x01, DI
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows1AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), CX
-	MOVQ panels+104(FP), DX
-
-panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   CX, SI
-	MOVQ   depth+96(FP), DI
-
-group:
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS 32(SI), Z3
-	ADDQ      $0x00000040, SI
-	MOVQ      $0x00000020, R8
-
-row:
-	PREFETCHT0   2048(SI)
-	VBROADCASTSS (BX), Z4
-	VPMOVSXBD    (SI), Z5
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z2, Z5, Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VPMOVSXBD    16(SI), Z5
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z3, Z5, Z5
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         $0x00000004, BX
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x01, R8
-	JG           row
-	SUBQ         $0x20, DI
-	JG           group
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), BX
-	ADDQ         BX, CX
-	SUBQ         $0x01, DX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows2AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Z4
-	VBROADCASTSS (SI)(DI*1), Z5
-	VMOVUPS      (R8), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z2
-	VMOVUPS      64(R8), Z6
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000080, R8
+	VPMOVSXBD    2(R8), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VPMOVSXBD    18(R8), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	ADDQ         $+4, DI
+	ADDQ         $+34, R8
+	ADDQ         CX, SI
 	SUBQ         $0x01, R9
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	ADDQ         $0x00000080, AX
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	ADDQ         $0x00000080, DX
 	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
+	ADDQ         SI, AX
 	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows2AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByLanesRows1AVX512(SB), $192-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
+	VXORPS Z4, Z4, Z4
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
 
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Z4
-	VBROADCASTSS (SI)(DI*1), Z5
-	VCVTPH2PS    (R8), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z2
-	VCVTPH2PS    32(R8), Z6
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R9
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
-	SUBQ         $0x01, BX
+group0:
+	VCVTPH2PS (R9), Z2
+	VMOVUPS   Z2, (DX)
+	VCVTPH2PS 32(R9), Z2
+	VMOVUPS   Z2, 64(DX)
+	ADDQ      $+64, R9
+	MOVQ      $0x00000020, R11
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R9), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (DX), Z0, Z0
+	VPMOVSXBD    16(R9), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(DX), Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	ADDQ         $+4, R8
+	ADDQ         $+32, R9
+	ADDQ         CX, DI
+	SUBQ         $0x01, R11
+	JG           row0
+	SUBQ         $0x20, R10
+	JG           group0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows2AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Z5
-	VBROADCASTSS (SI)(DI*1), Z6
-	VPBROADCASTW (R8), Y4
-	VCVTPH2PS    Y4, Z4
-	VPMOVSXBD    2(R8), Z7
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z4, Z7, Z7
-	VFMADD231PS  Z5, Z7, Z0
-	VFMADD231PS  Z6, Z7, Z2
-	VPMOVSXBD    18(R8), Z7
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z4, Z7, Z7
-	VFMADD231PS  Z5, Z7, Z1
-	VFMADD231PS  Z6, Z7, Z3
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000022, R8
-	SUBQ         $0x01, R9
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows2AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ data_base+64(FP), DX
+TEXT ·mulF32Rows2AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
 	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
-	MOVQ   in_base+32(FP), SI
-	MOVQ   inStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   DX, R8
-	MOVQ   depth+96(FP), R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
 
-group:
-	VCVTPH2PS (R8), Z4
-	VCVTPH2PS 32(R8), Z5
-	ADDQ      $0x00000040, R8
-	MOVQ      $0x00000020, R10
-
-row:
-	PREFETCHT0   2048(R8)
-	VBROADCASTSS (SI), Z6
-	VBROADCASTSS (SI)(DI*1), Z7
-	VPMOVSXBD    (R8), Z8
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z4, Z8, Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z2
-	VPMOVSXBD    16(R8), Z8
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z5, Z8, Z8
-	VFMADD231PS  Z6, Z8, Z1
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000020, R8
+row0:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      (R9), Z0
+	VMOVUPS      64(R9), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	ADDQ         $+4, DI
+	ADDQ         $+128, R9
+	ADDQ         CX, SI
 	SUBQ         $0x01, R10
-	JG           row
-	SUBQ         $0x20, R9
-	JG           group
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	ADDQ         $0x00000080, AX
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	ADDQ         $0x00000080, DX
 	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, DX
+	ADDQ         SI, AX
 	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows4AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ data_base+64(FP), BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulF16Rows2AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   in_base+32(FP), DI
 	MOVQ   inStride+56(FP), R8
 	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	MOVQ   BX, R10
-	MOVQ   depth+96(FP), R11
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
 
-row:
-	PREFETCHT0   2048(R10)
-	VBROADCASTSS (DI), Z8
-	VBROADCASTSS (DI)(R8*1), Z9
-	VBROADCASTSS (DI)(R8*2), Z10
-	VBROADCASTSS (DI)(R9*1), Z11
-	VMOVUPS      (R10), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z2
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z6
-	VMOVUPS      64(R10), Z12
-	VFMADD231PS  Z8, Z12, Z1
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z5
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         $0x00000004, DI
-	ADDQ         $0x00000080, R10
-	SUBQ         $0x01, R11
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), DI
-	ADDQ         DI, BX
-	SUBQ         $0x01, SI
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R9), Z0
+	VCVTPH2PS    32(R9), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulBF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows4AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ data_base+64(FP), BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulBF16Rows2AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   in_base+32(FP), DI
 	MOVQ   inStride+56(FP), R8
 	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	MOVQ   BX, R10
-	MOVQ   depth+96(FP), R11
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
 
-row:
-	PREFETCHT0   2048(R10)
-	VBROADCASTSS (DI), Z8
-	VBROADCASTSS (DI)(R8*1), Z9
-	VBROADCASTSS (DI)(R8*2), Z10
-	VBROADCASTSS (DI)(R9*1), Z11
-	VCVTPH2PS    (R10), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z2
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z6
-	VCVTPH2PS    32(R10), Z12
-	VFMADD231PS  Z8, Z12, Z1
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z5
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         $0x00000004, DI
-	ADDQ         $0x00000040, R10
-	SUBQ         $0x01, R11
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), DI
-	ADDQ         DI, BX
-	SUBQ         $0x01, SI
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R9), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(R9), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	ADDQ         $+4, DI
+	ADDQ         $+64, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows4AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ data_base+64(FP), BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByRowRows2AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   in_base+32(FP), DI
 	MOVQ   inStride+56(FP), R8
 	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	MOVQ   BX, R10
-	MOVQ   depth+96(FP), R11
+	MOVQ   AX, R9
+	MOVQ   depth+96(FP), R10
 
-row:
-	PREFETCHT0   2048(R10)
-	VBROADCASTSS (DI), Z9
-	VBROADCASTSS (DI)(R8*1), Z10
-	VBROADCASTSS (DI)(R8*2), Z11
-	VBROADCASTSS (DI)(R9*1), Z12
-	VPBROADCASTW (R10), Y8
-	VCVTPH2PS    Y8, Z8
-	VPMOVSXBD    2(R10), Z13
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z8, Z13, Z13
-	VFMADD231PS  Z9, Z13, Z0
-	VFMADD231PS  Z10, Z13, Z2
-	VFMADD231PS  Z11, Z13, Z4
-	VFMADD231PS  Z12, Z13, Z6
-	VPMOVSXBD    18(R10), Z13
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z8, Z13, Z13
-	VFMADD231PS  Z9, Z13, Z1
-	VFMADD231PS  Z10, Z13, Z3
-	VFMADD231PS  Z11, Z13, Z5
-	VFMADD231PS  Z12, Z13, Z7
-	ADDQ         $0x00000004, DI
-	ADDQ         $0x00000022, R10
-	SUBQ         $0x01, R11
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	ADDQ         $0x00000080, AX
-	MOVQ         dataStride+88(FP), DI
-	ADDQ         DI, BX
-	SUBQ         $0x01, SI
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R9), Y2
+	VCVTPH2PS    Y2, Z2
+	VPMOVSXBD    2(R9), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VPMOVSXBD    18(R9), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	ADDQ         $+4, DI
+	ADDQ         $+34, R9
+	ADDQ         CX, SI
+	SUBQ         $0x01, R10
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows4AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	MOVQ data_base+64(FP), BX
+TEXT ·mulQ8ByLanesRows2AVX512(SB), $192-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
 	MOVQ panels+104(FP), SI
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	MOVQ   BX, R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
-group:
-	VCVTPH2PS (R10), Z8
-	VCVTPH2PS 32(R10), Z9
-	ADDQ      $0x00000040, R10
+group0:
+	VCVTPH2PS (R10), Z2
+	VMOVUPS   Z2, (DX)
+	VCVTPH2PS 32(R10), Z2
+	VMOVUPS   Z2, 64(DX)
+	ADDQ      $+64, R10
 	MOVQ      $0x00000020, R12
 
-row:
-	PREFETCHT0   2048(R10)
-	VBROADCASTSS (DI), Z10
-	VBROADCASTSS (DI)(R8*1), Z11
-	VBROADCASTSS (DI)(R8*2), Z12
-	VBROADCASTSS (DI)(R9*1), Z13
-	VPMOVSXBD    (R10), Z14
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       Z8, Z14, Z14
-	VFMADD231PS  Z10, Z14, Z0
-	VFMADD231PS  Z11, Z14, Z2
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z6
-	VPMOVSXBD    16(R10), Z14
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       Z9, Z14, Z14
-	VFMADD231PS  Z10, Z14, Z1
-	VFMADD231PS  Z11, Z14, Z3
-	VFMADD231PS  Z12, Z14, Z5
-	VFMADD231PS  Z13, Z14, Z7
-	ADDQ         $0x00000004, DI
-	ADDQ         $0x00000020, R10
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R10), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (DX), Z0, Z0
+	VPMOVSXBD    16(R10), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(DX), Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R8)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	ADDQ         $+4, R8
+	ADDQ         $+32, R10
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
-	JG           row
+	JG           row0
 	SUBQ         $0x20, R11
-	JG           group
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	ADDQ         $0x00000080, AX
+	JG           group0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	ADDQ         $0x00000080, BX
 	MOVQ         dataStride+88(FP), DI
-	ADDQ         DI, BX
+	ADDQ         DI, AX
 	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows8AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (AX)(CX*4), BX
-	MOVQ data_base+64(FP), SI
-	MOVQ panels+104(FP), DI
+TEXT ·mulF32Rows4AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -2919,92 +12154,67 @@ panel:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	MOVQ   in_base+32(FP), R8
-	MOVQ   inStride+56(FP), R9
-	SHLQ   $0x02, R9
-	LEAQ   (R9)(R9*2), R10
-	LEAQ   (R8)(R9*4), R11
-	MOVQ   SI, R12
-	MOVQ   depth+96(FP), R13
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
 
-row:
-	PREFETCHT0   2048(R12)
-	VBROADCASTSS (R8), Z16
-	VBROADCASTSS (R8)(R9*1), Z17
-	VBROADCASTSS (R8)(R9*2), Z18
-	VBROADCASTSS (R8)(R10*1), Z19
-	VBROADCASTSS (R11), Z20
-	VBROADCASTSS (R11)(R9*1), Z21
-	VBROADCASTSS (R11)(R9*2), Z22
-	VBROADCASTSS (R11)(R10*1), Z23
-	VMOVUPS      (R12), Z24
-	VFMADD231PS  Z16, Z24, Z0
-	VFMADD231PS  Z17, Z24, Z2
-	VFMADD231PS  Z18, Z24, Z4
-	VFMADD231PS  Z19, Z24, Z6
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z10
-	VFMADD231PS  Z22, Z24, Z12
-	VFMADD231PS  Z23, Z24, Z14
-	VMOVUPS      64(R12), Z24
-	VFMADD231PS  Z16, Z24, Z1
-	VFMADD231PS  Z17, Z24, Z3
-	VFMADD231PS  Z18, Z24, Z5
-	VFMADD231PS  Z19, Z24, Z7
-	VFMADD231PS  Z20, Z24, Z9
-	VFMADD231PS  Z21, Z24, Z11
-	VFMADD231PS  Z22, Z24, Z13
-	VFMADD231PS  Z23, Z24, Z15
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000004, R11
-	ADDQ         $0x00000080, R12
-	SUBQ         $0x01, R13
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, (BX)(CX*1)
-	VMOVUPS      Z11, 64(BX)(CX*1)
-	VMOVUPS      Z12, (BX)(CX*2)
-	VMOVUPS      Z13, 64(BX)(CX*2)
-	VMOVUPS      Z14, (BX)(DX*1)
-	VMOVUPS      Z15, 64(BX)(DX*1)
-	ADDQ         $0x00000080, AX
-	ADDQ         $0x00000080, BX
-	MOVQ         dataStride+88(FP), R8
-	ADDQ         R8, SI
-	SUBQ         $0x01, DI
+row0:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      (R10), Z0
+	VMOVUPS      64(R10), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	ADDQ         $+4, DI
+	ADDQ         $+128, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows8AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (AX)(CX*4), BX
-	MOVQ data_base+64(FP), SI
-	MOVQ panels+104(FP), DI
+TEXT ·mulF16Rows4AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -3013,92 +12223,136 @@ panel:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	MOVQ   in_base+32(FP), R8
-	MOVQ   inStride+56(FP), R9
-	SHLQ   $0x02, R9
-	LEAQ   (R9)(R9*2), R10
-	LEAQ   (R8)(R9*4), R11
-	MOVQ   SI, R12
-	MOVQ   depth+96(FP), R13
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
 
-row:
-	PREFETCHT0   2048(R12)
-	VBROADCASTSS (R8), Z16
-	VBROADCASTSS (R8)(R9*1), Z17
-	VBROADCASTSS (R8)(R9*2), Z18
-	VBROADCASTSS (R8)(R10*1), Z19
-	VBROADCASTSS (R11), Z20
-	VBROADCASTSS (R11)(R9*1), Z21
-	VBROADCASTSS (R11)(R9*2), Z22
-	VBROADCASTSS (R11)(R10*1), Z23
-	VCVTPH2PS    (R12), Z24
-	VFMADD231PS  Z16, Z24, Z0
-	VFMADD231PS  Z17, Z24, Z2
-	VFMADD231PS  Z18, Z24, Z4
-	VFMADD231PS  Z19, Z24, Z6
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z10
-	VFMADD231PS  Z22, Z24, Z12
-	VFMADD231PS  Z23, Z24, Z14
-	VCVTPH2PS    32(R12), Z24
-	VFMADD231PS  Z16, Z24, Z1
-	VFMADD231PS  Z17, Z24, Z3
-	VFMADD231PS  Z18, Z24, Z5
-	VFMADD231PS  Z19, Z24, Z7
-	VFMADD231PS  Z20, Z24, Z9
-	VFMADD231PS  Z21, Z24, Z11
-	VFMADD231PS  Z22, Z24, Z13
-	VFMADD231PS  Z23, Z24, Z15
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000004, R11
-	ADDQ         $0x00000040, R12
-	SUBQ         $0x01, R13
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, (BX)(CX*1)
-	VMOVUPS      Z11, 64(BX)(CX*1)
-	VMOVUPS      Z12, (BX)(CX*2)
-	VMOVUPS      Z13, 64(BX)(CX*2)
-	VMOVUPS      Z14, (BX)(DX*1)
-	VMOVUPS      Z15, 64(BX)(DX*1)
-	ADDQ         $0x00000080, AX
-	ADDQ         $0x00000080, BX
-	MOVQ         dataStride+88(FP), R8
-	ADDQ         R8, SI
-	SUBQ         $0x01, DI
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R10), Z0
+	VCVTPH2PS    32(R10), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	ADDQ         $+4, DI
+	ADDQ         $+64, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulBF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulBF16Rows4AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R10), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(R10), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	ADDQ         $+4, DI
+	ADDQ         $+64, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows8AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (AX)(CX*4), BX
-	MOVQ data_base+64(FP), SI
-	MOVQ panels+104(FP), DI
+TEXT ·mulQ8ByRowRows4AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -3107,98 +12361,156 @@ panel:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	MOVQ   in_base+32(FP), R8
-	MOVQ   inStride+56(FP), R9
-	SHLQ   $0x02, R9
-	LEAQ   (R9)(R9*2), R10
-	LEAQ   (R8)(R9*4), R11
-	MOVQ   SI, R12
-	MOVQ   depth+96(FP), R13
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
 
-row:
-	PREFETCHT0   2048(R12)
-	VBROADCASTSS (R8), Z17
-	VBROADCASTSS (R8)(R9*1), Z18
-	VBROADCASTSS (R8)(R9*2), Z19
-	VBROADCASTSS (R8)(R10*1), Z20
-	VBROADCASTSS (R11), Z21
-	VBROADCASTSS (R11)(R9*1), Z22
-	VBROADCASTSS (R11)(R9*2), Z23
-	VBROADCASTSS (R11)(R10*1), Z24
-	VPBROADCASTW (R12), Y16
-	VCVTPH2PS    Y16, Z16
-	VPMOVSXBD    2(R12), Z25
-	VCVTDQ2PS    Z25, Z25
-	VMULPS       Z16, Z25, Z25
-	VFMADD231PS  Z17, Z25, Z0
-	VFMADD231PS  Z18, Z25, Z2
-	VFMADD231PS  Z19, Z25, Z4
-	VFMADD231PS  Z20, Z25, Z6
-	VFMADD231PS  Z21, Z25, Z8
-	VFMADD231PS  Z22, Z25, Z10
-	VFMADD231PS  Z23, Z25, Z12
-	VFMADD231PS  Z24, Z25, Z14
-	VPMOVSXBD    18(R12), Z25
-	VCVTDQ2PS    Z25, Z25
-	VMULPS       Z16, Z25, Z25
-	VFMADD231PS  Z17, Z25, Z1
-	VFMADD231PS  Z18, Z25, Z3
-	VFMADD231PS  Z19, Z25, Z5
-	VFMADD231PS  Z20, Z25, Z7
-	VFMADD231PS  Z21, Z25, Z9
-	VFMADD231PS  Z22, Z25, Z11
-	VFMADD231PS  Z23, Z25, Z13
-	VFMADD231PS  Z24, Z25, Z15
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000004, R11
-	ADDQ         $0x00000022, R12
-	SUBQ         $0x01, R13
-	JG           row
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, (BX)(CX*1)
-	VMOVUPS      Z11, 64(BX)(CX*1)
-	VMOVUPS      Z12, (BX)(CX*2)
-	VMOVUPS      Z13, 64(BX)(CX*2)
-	VMOVUPS      Z14, (BX)(DX*1)
-	VMOVUPS      Z15, 64(BX)(DX*1)
-	ADDQ         $0x00000080, AX
-	ADDQ         $0x00000080, BX
-	MOVQ         dataStride+88(FP), R8
-	ADDQ         R8, SI
-	SUBQ         $0x01, DI
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R10), Y2
+	VCVTPH2PS    Y2, Z2
+	VPMOVSXBD    2(R10), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VPMOVSXBD    18(R10), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	ADDQ         $+4, DI
+	ADDQ         $+34, R10
+	ADDQ         CX, SI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         DX, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int)
+// func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows8AVX512(SB), NOSPLIT, $0-112
-	MOVQ out_base+0(FP), AX
-	MOVQ outStride+24(FP), CX
-	SHLQ $0x02, CX
-	LEAQ (CX)(CX*2), DX
-	LEAQ (AX)(CX*4), BX
-	MOVQ data_base+64(FP), SI
-	MOVQ panels+104(FP), DI
+TEXT ·mulQ8ByLanesRows4AVX512(SB), $192-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
 
 panel:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+group0:
+	VCVTPH2PS (R11), Z2
+	VMOVUPS   Z2, (DX)
+	VCVTPH2PS 32(R11), Z2
+	VMOVUPS   Z2, 64(DX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R11), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (DX), Z0, Z0
+	VPMOVSXBD    16(R11), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(DX), Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R8)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R8)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R8)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	ADDQ         $+4, R8
+	ADDQ         $+32, R11
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	SUBQ         $0x20, R12
+	JG           group0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulF32Rows8AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -3212,662 +12524,6661 @@ panel:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      (R11), Z0
+	VMOVUPS      64(R11), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R10), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R10)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R10)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R10)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+128, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	VMOVUPS      Z11, (R9)
+	VMOVUPS      Z12, 64(R9)
+	VMOVUPS      Z13, (R9)(DI*1)
+	VMOVUPS      Z14, 64(R9)(DI*1)
+	VMOVUPS      Z15, (R9)(DI*2)
+	VMOVUPS      Z16, 64(R9)(DI*2)
+	VMOVUPS      Z17, (R9)(R8*1)
+	VMOVUPS      Z18, 64(R9)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulF16Rows8AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VCVTPH2PS    (R11), Z0
+	VCVTPH2PS    32(R11), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R10), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R10)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R10)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R10)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+64, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	VMOVUPS      Z11, (R9)
+	VMOVUPS      Z12, 64(R9)
+	VMOVUPS      Z13, (R9)(DI*1)
+	VMOVUPS      Z14, 64(R9)(DI*1)
+	VMOVUPS      Z15, (R9)(DI*2)
+	VMOVUPS      Z16, 64(R9)(DI*2)
+	VMOVUPS      Z17, (R9)(R8*1)
+	VMOVUPS      Z18, 64(R9)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulBF16Rows8AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VPMOVZXWD    (R11), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(R11), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R10), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R10)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R10)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R10)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+64, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	VMOVUPS      Z11, (R9)
+	VMOVUPS      Z12, 64(R9)
+	VMOVUPS      Z13, (R9)(DI*1)
+	VMOVUPS      Z14, 64(R9)(DI*1)
+	VMOVUPS      Z15, (R9)(DI*2)
+	VMOVUPS      Z16, 64(R9)(DI*2)
+	VMOVUPS      Z17, (R9)(R8*1)
+	VMOVUPS      Z18, 64(R9)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·mulQ8ByRowRows8AVX512(SB), $0-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ panels+104(FP), BX
+
+panel:
+	MOVQ   ahead+112(FP), SI
+	ADDQ   AX, SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), DI
+	MOVQ   inStride+56(FP), R8
+	SHLQ   $0x02, R8
+	LEAQ   (R8)(R8*2), R9
+	LEAQ   (DI)(R8*4), R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+row0:
+	PREFETCHT0   (SI)
+	VPBROADCASTW (R11), Y2
+	VCVTPH2PS    Y2, Z2
+	VPMOVSXBD    2(R11), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VPMOVSXBD    18(R11), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (DI)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (DI)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (DI)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R10), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R10)(R8*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R10)(R8*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R10)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, DI
+	ADDQ         $+4, R10
+	ADDQ         $+34, R11
+	ADDQ         CX, SI
+	SUBQ         $0x01, R12
+	JG           row0
+	MOVQ         out_base+0(FP), SI
+	MOVQ         outStride+24(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (DI)(DI*2), R8
+	LEAQ         (SI)(DI*4), R9
+	ADDQ         DX, SI
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, (SI)(DI*1)
+	VMOVUPS      Z6, 64(SI)(DI*1)
+	VMOVUPS      Z7, (SI)(DI*2)
+	VMOVUPS      Z8, 64(SI)(DI*2)
+	VMOVUPS      Z9, (SI)(R8*1)
+	VMOVUPS      Z10, 64(SI)(R8*1)
+	VMOVUPS      Z11, (R9)
+	VMOVUPS      Z12, 64(R9)
+	VMOVUPS      Z13, (R9)(DI*1)
+	VMOVUPS      Z14, 64(R9)(DI*1)
+	VMOVUPS      Z15, (R9)(DI*2)
+	VMOVUPS      Z16, 64(R9)(DI*2)
+	VMOVUPS      Z17, (R9)(R8*1)
+	VMOVUPS      Z18, 64(R9)(R8*1)
+	ADDQ         $0x00000080, DX
+	MOVQ         dataStride+88(FP), SI
+	ADDQ         SI, AX
+	SUBQ         $0x01, BX
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulQ8ByLanesRows8AVX512(SB), $192-128
+	MOVQ data_base+64(FP), AX
+	MOVQ pace+120(FP), CX
+	LEAQ 63(SP), DX
+	ANDQ $-64, DX
+	MOVQ $0x00000000, BX
+	MOVQ panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
 	MOVQ   in_base+32(FP), R8
 	MOVQ   inStride+56(FP), R9
 	SHLQ   $0x02, R9
 	LEAQ   (R9)(R9*2), R10
 	LEAQ   (R8)(R9*4), R11
-	MOVQ   SI, R12
+	MOVQ   AX, R12
 	MOVQ   depth+96(FP), R13
 
-group:
-	VCVTPH2PS (R12), Z16
-	VCVTPH2PS 32(R12), Z17
-	ADDQ      $0x00000040, R12
+group0:
+	VCVTPH2PS (R12), Z2
+	VMOVUPS   Z2, (DX)
+	VCVTPH2PS 32(R12), Z2
+	VMOVUPS   Z2, 64(DX)
+	ADDQ      $+64, R12
 	MOVQ      $0x00000020, R14
 
-row:
-	PREFETCHT0   2048(R12)
-	VBROADCASTSS (R8), Z18
-	VBROADCASTSS (R8)(R9*1), Z19
-	VBROADCASTSS (R8)(R9*2), Z20
-	VBROADCASTSS (R8)(R10*1), Z21
-	VBROADCASTSS (R11), Z22
-	VBROADCASTSS (R11)(R9*1), Z23
-	VBROADCASTSS (R11)(R9*2), Z24
-	VBROADCASTSS (R11)(R10*1), Z25
-	VPMOVSXBD    (R12), Z26
-	VCVTDQ2PS    Z26, Z26
-	VMULPS       Z16, Z26, Z26
-	VFMADD231PS  Z18, Z26, Z0
-	VFMADD231PS  Z19, Z26, Z2
-	VFMADD231PS  Z20, Z26, Z4
-	VFMADD231PS  Z21, Z26, Z6
-	VFMADD231PS  Z22, Z26, Z8
-	VFMADD231PS  Z23, Z26, Z10
-	VFMADD231PS  Z24, Z26, Z12
-	VFMADD231PS  Z25, Z26, Z14
-	VPMOVSXBD    16(R12), Z26
-	VCVTDQ2PS    Z26, Z26
-	VMULPS       Z17, Z26, Z26
-	VFMADD231PS  Z18, Z26, Z1
-	VFMADD231PS  Z19, Z26, Z3
-	VFMADD231PS  Z20, Z26, Z5
-	VFMADD231PS  Z21, Z26, Z7
-	VFMADD231PS  Z22, Z26, Z9
-	VFMADD231PS  Z23, Z26, Z11
-	VFMADD231PS  Z24, Z26, Z13
-	VFMADD231PS  Z25, Z26, Z15
-	ADDQ         $0x00000004, R8
-	ADDQ         $0x00000004, R11
-	ADDQ         $0x00000020, R12
+row0:
+	PREFETCHT0   (DI)
+	VPMOVSXBD    (R12), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (DX), Z0, Z0
+	VPMOVSXBD    16(R12), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(DX), Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R8)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R8)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R8)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R11), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R11)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R11)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R11)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+32, R12
+	ADDQ         CX, DI
 	SUBQ         $0x01, R14
-	JG           row
+	JG           row0
 	SUBQ         $0x20, R13
-	JG           group
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, (BX)(CX*1)
-	VMOVUPS      Z11, 64(BX)(CX*1)
-	VMOVUPS      Z12, (BX)(CX*2)
-	VMOVUPS      Z13, 64(BX)(CX*2)
-	VMOVUPS      Z14, (BX)(DX*1)
-	VMOVUPS      Z15, 64(BX)(DX*1)
-	ADDQ         $0x00000080, AX
+	JG           group0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	VMOVUPS      Z11, (R10)
+	VMOVUPS      Z12, 64(R10)
+	VMOVUPS      Z13, (R10)(R8*1)
+	VMOVUPS      Z14, 64(R10)(R8*1)
+	VMOVUPS      Z15, (R10)(R8*2)
+	VMOVUPS      Z16, 64(R10)(R8*2)
+	VMOVUPS      Z17, (R10)(R9*1)
+	VMOVUPS      Z18, 64(R10)(R9*1)
 	ADDQ         $0x00000080, BX
-	MOVQ         dataStride+88(FP), R8
-	ADDQ         R8, SI
-	SUBQ         $0x01, DI
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows1AVX512(SB), NOSPLIT, $0-96
-	MOVQ   out_base+0(FP), AX
-	MOVQ   outStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   in_base+32(FP), CX
-	MOVQ   inStride+56(FP), DX
-	MOVQ   data_base+64(FP), DX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   blocks+88(FP), BX
+// func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ8Rows1AVX512(SB), $320-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, (SI)
+	VMOVUPS Z7, 64(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ         4096(CX), BX
+	XORQ         DX, DX
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   128(BX)
+	VMOVUPS      64(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      128(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS (AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   192(BX)
+	PREFETCHT0   256(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   320(BX)
+	PREFETCHT0   384(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   448(BX)
+	PREFETCHT0   512(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   576(BX)
+	PREFETCHT0   640(BX)
+	VMOVUPS      576(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      640(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   704(BX)
+	PREFETCHT0   768(BX)
+	VMOVUPS      704(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      768(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	VMOVUPS      832(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      896(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   960(BX)
+	PREFETCHT0   1024(BX)
+	VMOVUPS      960(CX)(DX*2), Z2
+	VPXORD       bytes80<>+0(SB), Z2, Z2
+	VMOVUPS      1024(CX)(DX*2), Z3
+	VPXORD       bytes80<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	ADDQ         $+1088, BX
+	VBROADCASTSS 36(AX), Z6
+	VPMADDWD     wordsff80<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VPADDD       Z6, Z1, Z1
+	VCVTPH2PS    (CX)(DX*1), Z4
+	VCVTPH2PS    32(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+1088, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      Z7, 64(AX)
+	VZEROUPPER
+	RET
+
+DATA bytes80<>+0(SB)/4, $0x80808080
+DATA bytes80<>+4(SB)/4, $0x80808080
+DATA bytes80<>+8(SB)/4, $0x80808080
+DATA bytes80<>+12(SB)/4, $0x80808080
+DATA bytes80<>+16(SB)/4, $0x80808080
+DATA bytes80<>+20(SB)/4, $0x80808080
+DATA bytes80<>+24(SB)/4, $0x80808080
+DATA bytes80<>+28(SB)/4, $0x80808080
+DATA bytes80<>+32(SB)/4, $0x80808080
+DATA bytes80<>+36(SB)/4, $0x80808080
+DATA bytes80<>+40(SB)/4, $0x80808080
+DATA bytes80<>+44(SB)/4, $0x80808080
+DATA bytes80<>+48(SB)/4, $0x80808080
+DATA bytes80<>+52(SB)/4, $0x80808080
+DATA bytes80<>+56(SB)/4, $0x80808080
+DATA bytes80<>+60(SB)/4, $0x80808080
+GLOBL bytes80<>(SB), RODATA|NOPTR, $64
+
+DATA wordsff80<>+0(SB)/4, $0xff80ff80
+DATA wordsff80<>+4(SB)/4, $0xff80ff80
+DATA wordsff80<>+8(SB)/4, $0xff80ff80
+DATA wordsff80<>+12(SB)/4, $0xff80ff80
+DATA wordsff80<>+16(SB)/4, $0xff80ff80
+DATA wordsff80<>+20(SB)/4, $0xff80ff80
+DATA wordsff80<>+24(SB)/4, $0xff80ff80
+DATA wordsff80<>+28(SB)/4, $0xff80ff80
+DATA wordsff80<>+32(SB)/4, $0xff80ff80
+DATA wordsff80<>+36(SB)/4, $0xff80ff80
+DATA wordsff80<>+40(SB)/4, $0xff80ff80
+DATA wordsff80<>+44(SB)/4, $0xff80ff80
+DATA wordsff80<>+48(SB)/4, $0xff80ff80
+DATA wordsff80<>+52(SB)/4, $0xff80ff80
+DATA wordsff80<>+56(SB)/4, $0xff80ff80
+DATA wordsff80<>+60(SB)/4, $0xff80ff80
+GLOBL wordsff80<>(SB), RODATA|NOPTR, $64
+
+// func mulQ4Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4Rows1AVX512(SB), $320-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, (SI)
+	VMOVUPS Z7, 64(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ         4096(CX), BX
+	XORQ         DX, DX
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	VMOVUPS      64(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      128(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS (AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   128(BX)
+	VMOVUPS      64(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      128(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   192(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   256(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   320(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   384(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   448(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   512(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	ADDQ         $+576, BX
+	VBROADCASTSS 36(AX), Z6
+	VPMADDWD     wordsfff8<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VPADDD       Z6, Z1, Z1
+	VCVTPH2PS    (CX)(DX*1), Z4
+	VCVTPH2PS    32(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+576, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      Z7, 64(AX)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5Rows1AVX512(SB), $320-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, (SI)
+	VMOVUPS Z7, 64(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ         4096(CX), BX
+	XORQ         DX, DX
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	VMOVUPS      64(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSLLD       $0x04, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      128(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSLLD       $0x04, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS (AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   128(BX)
+	VMOVUPS      64(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSLLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      128(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSLLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   192(BX)
+	PREFETCHT0   256(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSLLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSLLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 8(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   320(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSLLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSLLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 12(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   384(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 16(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   448(BX)
+	PREFETCHT0   512(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSRLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSRLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 20(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   576(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 24(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   640(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z7
+	VPSRLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSRLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 28(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	ADDQ         $+704, BX
+	VBROADCASTSS 36(AX), Z6
+	VPMADDWD     wordsfff0<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VPADDD       Z6, Z1, Z1
+	VCVTPH2PS    (CX)(DX*1), Z4
+	VCVTPH2PS    32(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+704, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      Z7, 64(AX)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4KRows1AVX512(SB), $320-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, (SI)
+	VMOVUPS Z7, 64(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ    4096(CX), BX
+	XORQ    DX, DX
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, Z8
+	VMOVUPS Z7, Z9
+	MOVQ    $0x00000008, R8
 
 block:
-	VPBROADCASTD 36(CX), Z2
-	VPBROADCASTD 36(CX), Z3
-	PREFETCHT0   2112(DX)
-	VMOVDQU32    64(DX), Z4
-	PREFETCHT0   2176(DX)
-	VMOVDQU32    128(DX), Z5
-	VPBROADCASTD (CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2240(DX)
-	VMOVDQU32    192(DX), Z4
-	PREFETCHT0   2304(DX)
-	VMOVDQU32    256(DX), Z5
-	VPBROADCASTD 4(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2368(DX)
-	VMOVDQU32    320(DX), Z4
-	PREFETCHT0   2432(DX)
-	VMOVDQU32    384(DX), Z5
-	VPBROADCASTD 8(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2496(DX)
-	VMOVDQU32    448(DX), Z4
-	PREFETCHT0   2560(DX)
-	VMOVDQU32    512(DX), Z5
-	VPBROADCASTD 12(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2624(DX)
-	VMOVDQU32    576(DX), Z4
-	PREFETCHT0   2688(DX)
-	VMOVDQU32    640(DX), Z5
-	VPBROADCASTD 16(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2752(DX)
-	VMOVDQU32    704(DX), Z4
-	PREFETCHT0   2816(DX)
-	VMOVDQU32    768(DX), Z5
-	VPBROADCASTD 20(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2880(DX)
-	VMOVDQU32    832(DX), Z4
-	PREFETCHT0   2944(DX)
-	VMOVDQU32    896(DX), Z5
-	VPBROADCASTD 24(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   3008(DX)
-	VMOVDQU32    960(DX), Z4
-	PREFETCHT0   3072(DX)
-	VMOVDQU32    1024(DX), Z5
-	VPBROADCASTD 28(CX), Z6
-	VPDPBUSD     Z6, Z4, Z2
-	VPDPBUSD     Z6, Z5, Z3
-	PREFETCHT0   2048(DX)
-	VCVTPH2PS    (DX), Z4
-	VMULPS.BCST  32(CX), Z4, Z7
-	VCVTDQ2PS    Z2, Z2
-	VFMADD231PS  Z7, Z2, Z0
-	VCVTPH2PS    32(DX), Z5
-	VMULPS.BCST  32(CX), Z5, Z7
-	VCVTDQ2PS    Z3, Z3
-	VFMADD231PS  Z7, Z3, Z1
-	ADDQ         $0x00000028, CX
-	ADDQ         $0x00000440, DX
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS (AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   128(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   192(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   256(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   320(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   384(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   448(BX)
+	PREFETCHT0   512(BX)
+	VMOVUPS      576(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      640(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   576(BX)
+	VMOVUPS      576(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      640(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	VPMOVSXBW    128(CX)(DX*1), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPMOVSXBW    160(CX)(DX*1), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPMULLD      Z4, Z0, Z0
+	VPADDD       Z0, Z8, Z8
+	VPMULLD      Z5, Z1, Z1
+	VPADDD       Z1, Z9, Z9
+	ADDQ         $+592, BX
+	ADDQ         $+40, AX
+	ADDQ         $+576, CX
+	SUBQ         $0x01, R8
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         $0x00000008, BX
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, CX
+	VPMOVSXBW    128(CX)(DX*1), Z4
+	VPSHUFB      word1<>+0(SB), Z4, Z4
+	VPMOVSXBW    160(CX)(DX*1), Z5
+	VPSHUFB      word1<>+0(SB), Z5, Z5
+	VBROADCASTSS 36(AX), Z6
+	VPMADDWD     Z6, Z4, Z7
+	VPADDD       Z7, Z0, Z0
+	VPMADDWD     Z6, Z5, Z7
+	VPADDD       Z7, Z1, Z1
 	SUBQ         $0x01, BX
-	JG           block
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         $0x00000080, AX
-	VZEROUPPER
-	RET
-
-// func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows2AVX512(SB), NOSPLIT, $0-96
-	MOVQ   out_base+0(FP), AX
-	MOVQ   outStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   in_base+32(FP), DX
-	MOVQ   inStride+56(FP), BX
-	MOVQ   data_base+64(FP), SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   blocks+88(FP), DI
-
-block:
-	VPBROADCASTD 36(DX), Z4
-	VPBROADCASTD 36(DX), Z5
-	VPBROADCASTD 36(DX)(BX*1), Z6
-	VPBROADCASTD 36(DX)(BX*1), Z7
-	PREFETCHT0   2112(SI)
-	VMOVDQU32    64(SI), Z8
-	PREFETCHT0   2176(SI)
-	VMOVDQU32    128(SI), Z9
-	VPBROADCASTD (DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD (DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2240(SI)
-	VMOVDQU32    192(SI), Z8
-	PREFETCHT0   2304(SI)
-	VMOVDQU32    256(SI), Z9
-	VPBROADCASTD 4(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 4(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2368(SI)
-	VMOVDQU32    320(SI), Z8
-	PREFETCHT0   2432(SI)
-	VMOVDQU32    384(SI), Z9
-	VPBROADCASTD 8(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 8(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2496(SI)
-	VMOVDQU32    448(SI), Z8
-	PREFETCHT0   2560(SI)
-	VMOVDQU32    512(SI), Z9
-	VPBROADCASTD 12(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 12(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2624(SI)
-	VMOVDQU32    576(SI), Z8
-	PREFETCHT0   2688(SI)
-	VMOVDQU32    640(SI), Z9
-	VPBROADCASTD 16(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 16(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2752(SI)
-	VMOVDQU32    704(SI), Z8
-	PREFETCHT0   2816(SI)
-	VMOVDQU32    768(SI), Z9
-	VPBROADCASTD 20(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 20(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2880(SI)
-	VMOVDQU32    832(SI), Z8
-	PREFETCHT0   2944(SI)
-	VMOVDQU32    896(SI), Z9
-	VPBROADCASTD 24(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 24(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   3008(SI)
-	VMOVDQU32    960(SI), Z8
-	PREFETCHT0   3072(SI)
-	VMOVDQU32    1024(SI), Z9
-	VPBROADCASTD 28(DX), Z10
-	VPDPBUSD     Z10, Z8, Z4
-	VPDPBUSD     Z10, Z9, Z5
-	VPBROADCASTD 28(DX)(BX*1), Z10
-	VPDPBUSD     Z10, Z8, Z6
-	VPDPBUSD     Z10, Z9, Z7
-	PREFETCHT0   2048(SI)
-	VCVTPH2PS    (SI), Z8
-	VMULPS.BCST  32(DX), Z8, Z11
-	VCVTDQ2PS    Z4, Z4
-	VFMADD231PS  Z11, Z4, Z0
-	VMULPS.BCST  32(DX)(BX*1), Z8, Z11
-	VCVTDQ2PS    Z6, Z6
-	VFMADD231PS  Z11, Z6, Z2
-	VCVTPH2PS    32(SI), Z9
-	VMULPS.BCST  32(DX), Z9, Z11
-	VCVTDQ2PS    Z5, Z5
-	VFMADD231PS  Z11, Z5, Z1
-	VMULPS.BCST  32(DX)(BX*1), Z9, Z11
-	VCVTDQ2PS    Z7, Z7
-	VFMADD231PS  Z11, Z7, Z3
-	ADDQ         $0x00000028, DX
-	ADDQ         $0x00000440, SI
+	JG           offset
+	VCVTPH2PS    64(CX)(DX*1), Z4
+	VCVTPH2PS    96(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	VMOVUPS      Z8, Z0
+	VMOVUPS      Z9, Z1
+	VCVTPH2PS    (CX)(DX*1), Z4
+	VCVTPH2PS    32(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+4736, CX
 	SUBQ         $0x01, DI
-	JG           block
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	ADDQ         $0x00000080, AX
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      Z7, 64(AX)
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows3AVX512(SB), NOSPLIT, $0-96
-	MOVQ   out_base+0(FP), AX
-	MOVQ   outStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   in_base+32(FP), DX
-	MOVQ   inStride+56(FP), BX
-	MOVQ   data_base+64(FP), SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   blocks+88(FP), DI
+// func mulQ5KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5KRows1AVX512(SB), $320-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, (SI)
+	VMOVUPS Z7, 64(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ    4096(CX), BX
+	XORQ    DX, DX
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, Z8
+	VMOVUPS Z7, Z9
+	MOVQ    $0x00000008, R8
 
 block:
-	VPBROADCASTD 36(DX), Z6
-	VPBROADCASTD 36(DX), Z7
-	VPBROADCASTD 36(DX)(BX*1), Z8
-	VPBROADCASTD 36(DX)(BX*1), Z9
-	VPBROADCASTD 36(DX)(BX*2), Z10
-	VPBROADCASTD 36(DX)(BX*2), Z11
-	PREFETCHT0   2112(SI)
-	VMOVDQU32    64(SI), Z12
-	PREFETCHT0   2176(SI)
-	VMOVDQU32    128(SI), Z13
-	VPBROADCASTD (DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD (DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD (DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2240(SI)
-	VMOVDQU32    192(SI), Z12
-	PREFETCHT0   2304(SI)
-	VMOVDQU32    256(SI), Z13
-	VPBROADCASTD 4(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 4(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 4(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2368(SI)
-	VMOVDQU32    320(SI), Z12
-	PREFETCHT0   2432(SI)
-	VMOVDQU32    384(SI), Z13
-	VPBROADCASTD 8(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 8(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 8(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2496(SI)
-	VMOVDQU32    448(SI), Z12
-	PREFETCHT0   2560(SI)
-	VMOVDQU32    512(SI), Z13
-	VPBROADCASTD 12(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 12(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 12(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2624(SI)
-	VMOVDQU32    576(SI), Z12
-	PREFETCHT0   2688(SI)
-	VMOVDQU32    640(SI), Z13
-	VPBROADCASTD 16(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 16(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 16(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2752(SI)
-	VMOVDQU32    704(SI), Z12
-	PREFETCHT0   2816(SI)
-	VMOVDQU32    768(SI), Z13
-	VPBROADCASTD 20(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 20(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 20(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2880(SI)
-	VMOVDQU32    832(SI), Z12
-	PREFETCHT0   2944(SI)
-	VMOVDQU32    896(SI), Z13
-	VPBROADCASTD 24(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 24(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 24(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   3008(SI)
-	VMOVDQU32    960(SI), Z12
-	PREFETCHT0   3072(SI)
-	VMOVDQU32    1024(SI), Z13
-	VPBROADCASTD 28(DX), Z14
-	VPDPBUSD     Z14, Z12, Z6
-	VPDPBUSD     Z14, Z13, Z7
-	VPBROADCASTD 28(DX)(BX*1), Z14
-	VPDPBUSD     Z14, Z12, Z8
-	VPDPBUSD     Z14, Z13, Z9
-	VPBROADCASTD 28(DX)(BX*2), Z14
-	VPDPBUSD     Z14, Z12, Z10
-	VPDPBUSD     Z14, Z13, Z11
-	PREFETCHT0   2048(SI)
-	VCVTPH2PS    (SI), Z12
-	VMULPS.BCST  32(DX), Z12, Z15
-	VCVTDQ2PS    Z6, Z6
-	VFMADD231PS  Z15, Z6, Z0
-	VMULPS.BCST  32(DX)(BX*1), Z12, Z15
-	VCVTDQ2PS    Z8, Z8
-	VFMADD231PS  Z15, Z8, Z2
-	VMULPS.BCST  32(DX)(BX*2), Z12, Z15
-	VCVTDQ2PS    Z10, Z10
-	VFMADD231PS  Z15, Z10, Z4
-	VCVTPH2PS    32(SI), Z13
-	VMULPS.BCST  32(DX), Z13, Z15
-	VCVTDQ2PS    Z7, Z7
-	VFMADD231PS  Z15, Z7, Z1
-	VMULPS.BCST  32(DX)(BX*1), Z13, Z15
-	VCVTDQ2PS    Z9, Z9
-	VFMADD231PS  Z15, Z9, Z3
-	VMULPS.BCST  32(DX)(BX*2), Z13, Z15
-	VCVTDQ2PS    Z11, Z11
-	VFMADD231PS  Z15, Z11, Z5
-	ADDQ         $0x00000028, DX
-	ADDQ         $0x00000440, SI
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSLLD       $0x04, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSLLD       $0x04, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS (AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   128(BX)
+	VMOVUPS      192(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSLLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSLLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   192(BX)
+	PREFETCHT0   256(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSLLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSLLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 8(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   320(BX)
+	VMOVUPS      320(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSLLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSLLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 12(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   384(BX)
+	PREFETCHT0   448(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 16(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   512(BX)
+	VMOVUPS      448(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSRLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      512(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSRLD       $0x01, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 20(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   576(BX)
+	VMOVUPS      576(CX)(DX*2), Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      640(CX)(DX*2), Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 24(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   640(BX)
+	PREFETCHT0   704(BX)
+	VMOVUPS      576(CX)(DX*2), Z2
+	VPSRLD       $0x04, Z2, Z2
+	VANDPS       bytes0f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSRLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      640(CX)(DX*2), Z3
+	VPSRLD       $0x04, Z3, Z3
+	VANDPS       bytes0f<>+0(SB), Z3, Z3
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSRLD       $0x03, Z7, Z7
+	VANDPS       bytes10<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 28(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	VPMOVSXBW    128(CX)(DX*1), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPMOVSXBW    160(CX)(DX*1), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPMULLD      Z4, Z0, Z0
+	VPADDD       Z0, Z8, Z8
+	VPMULLD      Z5, Z1, Z1
+	VPADDD       Z1, Z9, Z9
+	ADDQ         $+720, BX
+	ADDQ         $+40, AX
+	ADDQ         $+704, CX
+	SUBQ         $0x01, R8
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         $0x00000008, BX
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, CX
+	VPMOVSXBW    128(CX)(DX*1), Z4
+	VPSHUFB      word1<>+0(SB), Z4, Z4
+	VPMOVSXBW    160(CX)(DX*1), Z5
+	VPSHUFB      word1<>+0(SB), Z5, Z5
+	VBROADCASTSS 36(AX), Z6
+	VPMADDWD     Z6, Z4, Z7
+	VPADDD       Z7, Z0, Z0
+	VPMADDWD     Z6, Z5, Z7
+	VPADDD       Z7, Z1, Z1
+	SUBQ         $0x01, BX
+	JG           offset
+	VCVTPH2PS    64(CX)(DX*1), Z4
+	VCVTPH2PS    96(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	VMOVUPS      Z8, Z0
+	VMOVUPS      Z9, Z1
+	VCVTPH2PS    (CX)(DX*1), Z4
+	VCVTPH2PS    32(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+5760, CX
 	SUBQ         $0x01, DI
-	JG           block
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	ADDQ         $0x00000080, AX
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      Z7, 64(AX)
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, blocks int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows4AVX512(SB), NOSPLIT, $0-96
-	MOVQ   out_base+0(FP), AX
-	MOVQ   outStride+24(FP), CX
-	SHLQ   $0x02, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   in_base+32(FP), BX
-	MOVQ   inStride+56(FP), SI
-	LEAQ   (SI)(SI*2), DI
-	MOVQ   data_base+64(FP), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   blocks+88(FP), R9
+// func mulQ6KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ6KRows1AVX512(SB), $320-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), CX
+	LEAQ    63(SP), SI
+	ANDQ    $-64, SI
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, (SI)
+	VMOVUPS Z7, 64(SI)
+	MOVQ    spans+88(FP), DI
+
+span:
+	LEAQ    4096(CX), BX
+	XORQ    DX, DX
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z7, Z8
+	VMOVUPS Z7, Z9
+	MOVQ    $0x00000008, R8
 
 block:
-	VPBROADCASTD 36(BX), Z8
-	VPBROADCASTD 36(BX), Z9
-	VPBROADCASTD 36(BX)(SI*1), Z10
-	VPBROADCASTD 36(BX)(SI*1), Z11
-	VPBROADCASTD 36(BX)(SI*2), Z12
-	VPBROADCASTD 36(BX)(SI*2), Z13
-	VPBROADCASTD 36(BX)(DI*1), Z14
-	VPBROADCASTD 36(BX)(DI*1), Z15
-	PREFETCHT0   2112(R8)
-	VMOVDQU32    64(R8), Z16
-	PREFETCHT0   2176(R8)
-	VMOVDQU32    128(R8), Z17
-	VPBROADCASTD (BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD (BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD (BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD (BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2240(R8)
-	VMOVDQU32    192(R8), Z16
-	PREFETCHT0   2304(R8)
-	VMOVDQU32    256(R8), Z17
-	VPBROADCASTD 4(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 4(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 4(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 4(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2368(R8)
-	VMOVDQU32    320(R8), Z16
-	PREFETCHT0   2432(R8)
-	VMOVDQU32    384(R8), Z17
-	VPBROADCASTD 8(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 8(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 8(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 8(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2496(R8)
-	VMOVDQU32    448(R8), Z16
-	PREFETCHT0   2560(R8)
-	VMOVDQU32    512(R8), Z17
-	VPBROADCASTD 12(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 12(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 12(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 12(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2624(R8)
-	VMOVDQU32    576(R8), Z16
-	PREFETCHT0   2688(R8)
-	VMOVDQU32    640(R8), Z17
-	VPBROADCASTD 16(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 16(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 16(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 16(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2752(R8)
-	VMOVDQU32    704(R8), Z16
-	PREFETCHT0   2816(R8)
-	VMOVDQU32    768(R8), Z17
-	VPBROADCASTD 20(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 20(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 20(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 20(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2880(R8)
-	VMOVDQU32    832(R8), Z16
-	PREFETCHT0   2944(R8)
-	VMOVDQU32    896(R8), Z17
-	VPBROADCASTD 24(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 24(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 24(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 24(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   3008(R8)
-	VMOVDQU32    960(R8), Z16
-	PREFETCHT0   3072(R8)
-	VMOVDQU32    1024(R8), Z17
-	VPBROADCASTD 28(BX), Z18
-	VPDPBUSD     Z18, Z16, Z8
-	VPDPBUSD     Z18, Z17, Z9
-	VPBROADCASTD 28(BX)(SI*1), Z18
-	VPDPBUSD     Z18, Z16, Z10
-	VPDPBUSD     Z18, Z17, Z11
-	VPBROADCASTD 28(BX)(SI*2), Z18
-	VPDPBUSD     Z18, Z16, Z12
-	VPDPBUSD     Z18, Z17, Z13
-	VPBROADCASTD 28(BX)(DI*1), Z18
-	VPDPBUSD     Z18, Z16, Z14
-	VPDPBUSD     Z18, Z17, Z15
-	PREFETCHT0   2048(R8)
-	VCVTPH2PS    (R8), Z16
-	VMULPS.BCST  32(BX), Z16, Z19
-	VCVTDQ2PS    Z8, Z8
-	VFMADD231PS  Z19, Z8, Z0
-	VMULPS.BCST  32(BX)(SI*1), Z16, Z19
-	VCVTDQ2PS    Z10, Z10
-	VFMADD231PS  Z19, Z10, Z2
-	VMULPS.BCST  32(BX)(SI*2), Z16, Z19
-	VCVTDQ2PS    Z12, Z12
-	VFMADD231PS  Z19, Z12, Z4
-	VMULPS.BCST  32(BX)(DI*1), Z16, Z19
-	VCVTDQ2PS    Z14, Z14
-	VFMADD231PS  Z19, Z14, Z6
-	VCVTPH2PS    32(R8), Z17
-	VMULPS.BCST  32(BX), Z17, Z19
-	VCVTDQ2PS    Z9, Z9
-	VFMADD231PS  Z19, Z9, Z1
-	VMULPS.BCST  32(BX)(SI*1), Z17, Z19
-	VCVTDQ2PS    Z11, Z11
-	VFMADD231PS  Z19, Z11, Z3
-	VMULPS.BCST  32(BX)(SI*2), Z17, Z19
-	VCVTDQ2PS    Z13, Z13
-	VFMADD231PS  Z19, Z13, Z5
-	VMULPS.BCST  32(BX)(DI*1), Z17, Z19
-	VCVTDQ2PS    Z15, Z15
-	VFMADD231PS  Z19, Z15, Z7
-	ADDQ         $0x00000028, BX
-	ADDQ         $0x00000440, R8
+	PREFETCHT0   (BX)
+	PREFETCHT0   64(BX)
+	VMOVUPS      128(CX)(DX*2), Z2
+	VANDPS       bytes3f<>+0(SB), Z2, Z2
+	VMOVUPS      192(CX)(DX*2), Z3
+	VANDPS       bytes3f<>+0(SB), Z3, Z3
+	VBROADCASTSS (AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   128(BX)
+	PREFETCHT0   192(BX)
+	VMOVUPS      256(CX)(DX*2), Z2
+	VANDPS       bytes3f<>+0(SB), Z2, Z2
+	VMOVUPS      320(CX)(DX*2), Z3
+	VANDPS       bytes3f<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   256(BX)
+	VMOVUPS      384(CX)(DX*2), Z2
+	VANDPS       bytes3f<>+0(SB), Z2, Z2
+	VMOVUPS      448(CX)(DX*2), Z3
+	VANDPS       bytes3f<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   320(BX)
+	PREFETCHT0   384(BX)
+	VMOVUPS      128(CX)(DX*2), Z2
+	VPSRLD       $0x06, Z2, Z2
+	VANDPS       bytes03<>+0(SB), Z2, Z2
+	VMOVUPS      256(CX)(DX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0c<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      384(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes30<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      192(CX)(DX*2), Z3
+	VPSRLD       $0x06, Z3, Z3
+	VANDPS       bytes03<>+0(SB), Z3, Z3
+	VMOVUPS      320(CX)(DX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0c<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VMOVUPS      448(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes30<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 12(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	VPMOVSXBW    64(CX)(DX*1), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPMOVSXBW    96(CX)(DX*1), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPMULLD      Z4, Z0, Z0
+	VPADDD       Z0, Z8, Z8
+	VPMULLD      Z5, Z1, Z1
+	VPADDD       Z1, Z9, Z9
+	PREFETCHT0   448(BX)
+	PREFETCHT0   512(BX)
+	VMOVUPS      512(CX)(DX*2), Z2
+	VANDPS       bytes3f<>+0(SB), Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z3
+	VANDPS       bytes3f<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(AX), Z6
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z6, Z2, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   576(BX)
+	VMOVUPS      640(CX)(DX*2), Z2
+	VANDPS       bytes3f<>+0(SB), Z2, Z2
+	VMOVUPS      704(CX)(DX*2), Z3
+	VANDPS       bytes3f<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   640(BX)
+	PREFETCHT0   704(BX)
+	VMOVUPS      768(CX)(DX*2), Z2
+	VANDPS       bytes3f<>+0(SB), Z2, Z2
+	VMOVUPS      832(CX)(DX*2), Z3
+	VANDPS       bytes3f<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	VMOVUPS      512(CX)(DX*2), Z2
+	VPSRLD       $0x06, Z2, Z2
+	VANDPS       bytes03<>+0(SB), Z2, Z2
+	VMOVUPS      640(CX)(DX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0c<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      768(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes30<>+0(SB), Z7, Z7
+	VORPS        Z7, Z2, Z2
+	VMOVUPS      576(CX)(DX*2), Z3
+	VPSRLD       $0x06, Z3, Z3
+	VANDPS       bytes03<>+0(SB), Z3, Z3
+	VMOVUPS      704(CX)(DX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0c<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VMOVUPS      832(CX)(DX*2), Z7
+	VPSRLD       $0x02, Z7, Z7
+	VANDPS       bytes30<>+0(SB), Z7, Z7
+	VORPS        Z7, Z3, Z3
+	VBROADCASTSS 28(AX), Z6
+	VPDPBUSD     Z6, Z2, Z0
+	VPDPBUSD     Z6, Z3, Z1
+	VPMOVSXBW    64(CX)(DX*1), Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPMOVSXBW    96(CX)(DX*1), Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPMULLD      Z4, Z0, Z0
+	VPADDD       Z0, Z8, Z8
+	VPMULLD      Z5, Z1, Z1
+	VPADDD       Z1, Z9, Z9
+	ADDQ         $+840, BX
+	ADDQ         $+40, AX
+	ADDQ         $+832, CX
+	SUBQ         $0x01, R8
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         $0x00000008, BX
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, CX
+	VPMOVSXBW    64(CX)(DX*1), Z4
+	VPMOVSXBW    96(CX)(DX*1), Z5
+	VBROADCASTSS 36(AX), Z6
+	VPMADDWD     Z6, Z4, Z7
+	VPADDD       Z7, Z0, Z0
+	VPMADDWD     Z6, Z5, Z7
+	VPADDD       Z7, Z1, Z1
+	SUBQ         $0x01, BX
+	JG           offset
+	VPSLLD       $0x05, Z0, Z7
+	VMOVUPS      Z8, Z0
+	VPSUBD       Z7, Z0, Z0
+	VPSLLD       $0x05, Z1, Z7
+	VMOVUPS      Z9, Z1
+	VPSUBD       Z7, Z1, Z1
+	VCVTPH2PS    (CX)(DX*1), Z4
+	VCVTPH2PS    32(CX)(DX*1), Z5
+	VBROADCASTSS 32(AX), Z6
+	VMULPS       Z6, Z4, Z7
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (SI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (SI)(DX*2)
+	VMULPS       Z6, Z5, Z7
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(SI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(SI)(DX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+6720, CX
+	SUBQ         $0x01, DI
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      Z7, 64(AX)
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ8Rows2AVX512(SB), $576-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z9, 192(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ         4096(DX), SI
+	XORQ         BX, BX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   128(SI)
+	VMOVUPS      64(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      128(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS (AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   192(SI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   320(SI)
+	PREFETCHT0   384(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 8(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 12(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   576(SI)
+	PREFETCHT0   640(SI)
+	VMOVUPS      576(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      640(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 16(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   704(SI)
+	PREFETCHT0   768(SI)
+	VMOVUPS      704(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      768(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 20(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VMOVUPS      832(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      896(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 24(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	VMOVUPS      960(DX)(BX*2), Z4
+	VPXORD       bytes80<>+0(SB), Z4, Z4
+	VMOVUPS      1024(DX)(BX*2), Z5
+	VPXORD       bytes80<>+0(SB), Z5, Z5
+	VBROADCASTSS 28(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	ADDQ         $+1088, SI
+	VBROADCASTSS 36(AX), Z8
+	VPMADDWD     wordsff80<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z8
+	VPMADDWD     wordsff80<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VPADDD       Z8, Z3, Z3
+	VCVTPH2PS    (DX)(BX*1), Z6
+	VCVTPH2PS    32(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+1088, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      128(DI), Z9
+	VMOVUPS      Z9, (AX)(CX*1)
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      Z9, 64(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4Rows2AVX512(SB), $576-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z9, 192(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ         4096(DX), SI
+	XORQ         BX, BX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      128(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS (AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   128(SI)
+	VMOVUPS      64(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      128(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   192(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 8(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   256(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 12(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   320(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 16(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   384(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 20(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   448(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 24(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   512(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 28(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	ADDQ         $+576, SI
+	VBROADCASTSS 36(AX), Z8
+	VPMADDWD     wordsfff8<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z8
+	VPMADDWD     wordsfff8<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VPADDD       Z8, Z3, Z3
+	VCVTPH2PS    (DX)(BX*1), Z6
+	VCVTPH2PS    32(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      128(DI), Z9
+	VMOVUPS      Z9, (AX)(CX*1)
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      Z9, 64(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5Rows2AVX512(SB), $576-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z9, 192(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ         4096(DX), SI
+	XORQ         BX, BX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSLLD       $0x04, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      128(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSLLD       $0x04, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS (AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   128(SI)
+	VMOVUPS      64(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSLLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      128(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSLLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   192(SI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSLLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSLLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 8(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   320(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSLLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSLLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 12(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   384(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 16(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSRLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSRLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 20(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   576(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 24(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   640(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z9
+	VPSRLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSRLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 28(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	ADDQ         $+704, SI
+	VBROADCASTSS 36(AX), Z8
+	VPMADDWD     wordsfff0<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z8
+	VPMADDWD     wordsfff0<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VPADDD       Z8, Z3, Z3
+	VCVTPH2PS    (DX)(BX*1), Z6
+	VCVTPH2PS    32(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      128(DI), Z9
+	VMOVUPS      Z9, (AX)(CX*1)
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      Z9, 64(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4KRows2AVX512(SB), $576-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z9, 192(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ    4096(DX), SI
+	XORQ    BX, BX
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, Z10
+	VMOVUPS Z9, Z11
+	VMOVUPS Z9, Z12
+	VMOVUPS Z9, Z13
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS (AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 8(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   256(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 12(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   320(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 16(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   384(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 20(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      576(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      640(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 24(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   576(SI)
+	VMOVUPS      576(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      640(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VBROADCASTSS 28(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	VPMOVSXBW    128(DX)(BX*1), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMOVSXBW    160(DX)(BX*1), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPMULLD      Z6, Z0, Z0
+	VPADDD       Z0, Z10, Z10
+	VPMULLD      Z7, Z1, Z1
+	VPADDD       Z1, Z11, Z11
+	VPMULLD      Z6, Z2, Z2
+	VPADDD       Z2, Z12, Z12
+	VPMULLD      Z7, Z3, Z3
+	VPADDD       Z3, Z13, Z13
+	ADDQ         $+592, SI
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
 	SUBQ         $0x01, R9
 	JG           block
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z4, (AX)(CX*2)
-	VMOVUPS      Z5, 64(AX)(CX*2)
-	VMOVUPS      Z6, (AX)(DX*1)
-	VMOVUPS      Z7, 64(AX)(DX*1)
-	ADDQ         $0x00000080, AX
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         $0x00000008, SI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, DX
+	VPMOVSXBW    128(DX)(BX*1), Z6
+	VPSHUFB      word1<>+0(SB), Z6, Z6
+	VPMOVSXBW    160(DX)(BX*1), Z7
+	VPSHUFB      word1<>+0(SB), Z7, Z7
+	VBROADCASTSS 36(AX), Z8
+	VPMADDWD     Z8, Z6, Z9
+	VPADDD       Z9, Z0, Z0
+	VPMADDWD     Z8, Z7, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z8
+	VPMADDWD     Z8, Z6, Z9
+	VPADDD       Z9, Z2, Z2
+	VPMADDWD     Z8, Z7, Z9
+	VPADDD       Z9, Z3, Z3
+	SUBQ         $0x01, SI
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Z6
+	VCVTPH2PS    96(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFNMADD213PS 128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFNMADD213PS 192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VMOVUPS      Z10, Z0
+	VMOVUPS      Z11, Z1
+	VMOVUPS      Z12, Z2
+	VMOVUPS      Z13, Z3
+	VCVTPH2PS    (DX)(BX*1), Z6
+	VCVTPH2PS    32(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+4736, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      128(DI), Z9
+	VMOVUPS      Z9, (AX)(CX*1)
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      Z9, 64(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5KRows2AVX512(SB), $576-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z9, 192(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ    4096(DX), SI
+	XORQ    BX, BX
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, Z10
+	VMOVUPS Z9, Z11
+	VMOVUPS Z9, Z12
+	VMOVUPS Z9, Z13
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSLLD       $0x04, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSLLD       $0x04, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS (AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSLLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSLLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   192(SI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSLLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSLLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 8(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   320(SI)
+	VMOVUPS      320(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSLLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSLLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 12(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   384(SI)
+	PREFETCHT0   448(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 16(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   512(SI)
+	VMOVUPS      448(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSRLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      512(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSRLD       $0x01, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 20(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   576(SI)
+	VMOVUPS      576(DX)(BX*2), Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      640(DX)(BX*2), Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 24(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   640(SI)
+	PREFETCHT0   704(SI)
+	VMOVUPS      576(DX)(BX*2), Z4
+	VPSRLD       $0x04, Z4, Z4
+	VANDPS       bytes0f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSRLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      640(DX)(BX*2), Z5
+	VPSRLD       $0x04, Z5, Z5
+	VANDPS       bytes0f<>+0(SB), Z5, Z5
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSRLD       $0x03, Z9, Z9
+	VANDPS       bytes10<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 28(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	VPMOVSXBW    128(DX)(BX*1), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMOVSXBW    160(DX)(BX*1), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPMULLD      Z6, Z0, Z0
+	VPADDD       Z0, Z10, Z10
+	VPMULLD      Z7, Z1, Z1
+	VPADDD       Z1, Z11, Z11
+	VPMULLD      Z6, Z2, Z2
+	VPADDD       Z2, Z12, Z12
+	VPMULLD      Z7, Z3, Z3
+	VPADDD       Z3, Z13, Z13
+	ADDQ         $+720, SI
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         $0x00000008, SI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, DX
+	VPMOVSXBW    128(DX)(BX*1), Z6
+	VPSHUFB      word1<>+0(SB), Z6, Z6
+	VPMOVSXBW    160(DX)(BX*1), Z7
+	VPSHUFB      word1<>+0(SB), Z7, Z7
+	VBROADCASTSS 36(AX), Z8
+	VPMADDWD     Z8, Z6, Z9
+	VPADDD       Z9, Z0, Z0
+	VPMADDWD     Z8, Z7, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z8
+	VPMADDWD     Z8, Z6, Z9
+	VPADDD       Z9, Z2, Z2
+	VPMADDWD     Z8, Z7, Z9
+	VPADDD       Z9, Z3, Z3
+	SUBQ         $0x01, SI
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Z6
+	VCVTPH2PS    96(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFNMADD213PS 128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFNMADD213PS 192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VMOVUPS      Z10, Z0
+	VMOVUPS      Z11, Z1
+	VMOVUPS      Z12, Z2
+	VMOVUPS      Z13, Z3
+	VCVTPH2PS    (DX)(BX*1), Z6
+	VCVTPH2PS    32(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+5760, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      128(DI), Z9
+	VMOVUPS      Z9, (AX)(CX*1)
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      Z9, 64(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ6KRows2AVX512(SB), $576-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z9, 192(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ    4096(DX), SI
+	XORQ    BX, BX
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS Z9, Z10
+	VMOVUPS Z9, Z11
+	VMOVUPS Z9, Z12
+	VMOVUPS Z9, Z13
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      128(DX)(BX*2), Z4
+	VANDPS       bytes3f<>+0(SB), Z4, Z4
+	VMOVUPS      192(DX)(BX*2), Z5
+	VANDPS       bytes3f<>+0(SB), Z5, Z5
+	VBROADCASTSS (AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS (AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   128(SI)
+	PREFETCHT0   192(SI)
+	VMOVUPS      256(DX)(BX*2), Z4
+	VANDPS       bytes3f<>+0(SB), Z4, Z4
+	VMOVUPS      320(DX)(BX*2), Z5
+	VANDPS       bytes3f<>+0(SB), Z5, Z5
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   256(SI)
+	VMOVUPS      384(DX)(BX*2), Z4
+	VANDPS       bytes3f<>+0(SB), Z4, Z4
+	VMOVUPS      448(DX)(BX*2), Z5
+	VANDPS       bytes3f<>+0(SB), Z5, Z5
+	VBROADCASTSS 8(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   320(SI)
+	PREFETCHT0   384(SI)
+	VMOVUPS      128(DX)(BX*2), Z4
+	VPSRLD       $0x06, Z4, Z4
+	VANDPS       bytes03<>+0(SB), Z4, Z4
+	VMOVUPS      256(DX)(BX*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0c<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      384(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes30<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      192(DX)(BX*2), Z5
+	VPSRLD       $0x06, Z5, Z5
+	VANDPS       bytes03<>+0(SB), Z5, Z5
+	VMOVUPS      320(DX)(BX*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0c<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VMOVUPS      448(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes30<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 12(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	VPMOVSXBW    64(DX)(BX*1), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMOVSXBW    96(DX)(BX*1), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPMULLD      Z6, Z0, Z0
+	VPADDD       Z0, Z10, Z10
+	VPMULLD      Z7, Z1, Z1
+	VPADDD       Z1, Z11, Z11
+	VPMULLD      Z6, Z2, Z2
+	VPADDD       Z2, Z12, Z12
+	VPMULLD      Z7, Z3, Z3
+	VPADDD       Z3, Z13, Z13
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      512(DX)(BX*2), Z4
+	VANDPS       bytes3f<>+0(SB), Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z5
+	VANDPS       bytes3f<>+0(SB), Z5, Z5
+	VBROADCASTSS 16(AX), Z8
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z8, Z4, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z8
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z8, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   576(SI)
+	VMOVUPS      640(DX)(BX*2), Z4
+	VANDPS       bytes3f<>+0(SB), Z4, Z4
+	VMOVUPS      704(DX)(BX*2), Z5
+	VANDPS       bytes3f<>+0(SB), Z5, Z5
+	VBROADCASTSS 20(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   640(SI)
+	PREFETCHT0   704(SI)
+	VMOVUPS      768(DX)(BX*2), Z4
+	VANDPS       bytes3f<>+0(SB), Z4, Z4
+	VMOVUPS      832(DX)(BX*2), Z5
+	VANDPS       bytes3f<>+0(SB), Z5, Z5
+	VBROADCASTSS 24(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VMOVUPS      512(DX)(BX*2), Z4
+	VPSRLD       $0x06, Z4, Z4
+	VANDPS       bytes03<>+0(SB), Z4, Z4
+	VMOVUPS      640(DX)(BX*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0c<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      768(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes30<>+0(SB), Z9, Z9
+	VORPS        Z9, Z4, Z4
+	VMOVUPS      576(DX)(BX*2), Z5
+	VPSRLD       $0x06, Z5, Z5
+	VANDPS       bytes03<>+0(SB), Z5, Z5
+	VMOVUPS      704(DX)(BX*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0c<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VMOVUPS      832(DX)(BX*2), Z9
+	VPSRLD       $0x02, Z9, Z9
+	VANDPS       bytes30<>+0(SB), Z9, Z9
+	VORPS        Z9, Z5, Z5
+	VBROADCASTSS 28(AX), Z8
+	VPDPBUSD     Z8, Z4, Z0
+	VPDPBUSD     Z8, Z5, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z8
+	VPDPBUSD     Z8, Z4, Z2
+	VPDPBUSD     Z8, Z5, Z3
+	VPMOVSXBW    64(DX)(BX*1), Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMOVSXBW    96(DX)(BX*1), Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPMULLD      Z6, Z0, Z0
+	VPADDD       Z0, Z10, Z10
+	VPMULLD      Z7, Z1, Z1
+	VPADDD       Z1, Z11, Z11
+	VPMULLD      Z6, Z2, Z2
+	VPADDD       Z2, Z12, Z12
+	VPMULLD      Z7, Z3, Z3
+	VPADDD       Z3, Z13, Z13
+	ADDQ         $+840, SI
+	ADDQ         $+40, AX
+	ADDQ         $+832, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         $0x00000008, SI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, DX
+	VPMOVSXBW    64(DX)(BX*1), Z6
+	VPMOVSXBW    96(DX)(BX*1), Z7
+	VBROADCASTSS 36(AX), Z8
+	VPMADDWD     Z8, Z6, Z9
+	VPADDD       Z9, Z0, Z0
+	VPMADDWD     Z8, Z7, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z8
+	VPMADDWD     Z8, Z6, Z9
+	VPADDD       Z9, Z2, Z2
+	VPMADDWD     Z8, Z7, Z9
+	VPADDD       Z9, Z3, Z3
+	SUBQ         $0x01, SI
+	JG           offset
+	VPSLLD       $0x05, Z0, Z9
+	VMOVUPS      Z10, Z0
+	VPSUBD       Z9, Z0, Z0
+	VPSLLD       $0x05, Z1, Z9
+	VMOVUPS      Z11, Z1
+	VPSUBD       Z9, Z1, Z1
+	VPSLLD       $0x05, Z2, Z9
+	VMOVUPS      Z12, Z2
+	VPSUBD       Z9, Z2, Z2
+	VPSLLD       $0x05, Z3, Z9
+	VMOVUPS      Z13, Z3
+	VPSUBD       Z9, Z3, Z3
+	VCVTPH2PS    (DX)(BX*1), Z6
+	VCVTPH2PS    32(DX)(BX*1), Z7
+	VBROADCASTSS 32(AX), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z8
+	VMULPS       Z8, Z6, Z9
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z8, Z7, Z9
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+6720, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      128(DI), Z9
+	VMOVUPS      Z9, (AX)(CX*1)
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      Z9, 64(AX)(CX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ8Rows3AVX512(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, (DI)
+	VMOVUPS Z11, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	VMOVUPS Z11, 256(DI)
+	VMOVUPS Z11, 320(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ         4096(DX), SI
+	XORQ         BX, BX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   128(SI)
+	VMOVUPS      64(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      128(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS (AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS (AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS (AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   192(SI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 4(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   320(SI)
+	PREFETCHT0   384(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 8(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 12(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   576(SI)
+	PREFETCHT0   640(SI)
+	VMOVUPS      576(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      640(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 16(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   704(SI)
+	PREFETCHT0   768(SI)
+	VMOVUPS      704(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      768(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 20(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VMOVUPS      832(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      896(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 24(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	VMOVUPS      960(DX)(BX*2), Z6
+	VPXORD       bytes80<>+0(SB), Z6, Z6
+	VMOVUPS      1024(DX)(BX*2), Z7
+	VPXORD       bytes80<>+0(SB), Z7, Z7
+	VBROADCASTSS 28(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	ADDQ         $+1088, SI
+	VBROADCASTSS 36(AX), Z10
+	VPMADDWD     wordsff80<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z10
+	VPMADDWD     wordsff80<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z10
+	VPMADDWD     wordsff80<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VPADDD       Z10, Z5, Z5
+	VCVTPH2PS    (DX)(BX*1), Z8
+	VCVTPH2PS    32(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+1088, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*1)
+	VMOVUPS      192(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*1)
+	VMOVUPS      256(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*2)
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ4Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4Rows3AVX512(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, (DI)
+	VMOVUPS Z11, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	VMOVUPS Z11, 256(DI)
+	VMOVUPS Z11, 320(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ         4096(DX), SI
+	XORQ         BX, BX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      128(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS (AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS (AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS (AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   128(SI)
+	VMOVUPS      64(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      128(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 4(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   192(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 8(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   256(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 12(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   320(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 16(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   384(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 20(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   448(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 24(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   512(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 28(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	ADDQ         $+576, SI
+	VBROADCASTSS 36(AX), Z10
+	VPMADDWD     wordsfff8<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z10
+	VPMADDWD     wordsfff8<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z10
+	VPMADDWD     wordsfff8<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VPADDD       Z10, Z5, Z5
+	VCVTPH2PS    (DX)(BX*1), Z8
+	VCVTPH2PS    32(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*1)
+	VMOVUPS      192(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*1)
+	VMOVUPS      256(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*2)
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5Rows3AVX512(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, (DI)
+	VMOVUPS Z11, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	VMOVUPS Z11, 256(DI)
+	VMOVUPS Z11, 320(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ         4096(DX), SI
+	XORQ         BX, BX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      64(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSLLD       $0x04, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      128(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSLLD       $0x04, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS (AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS (AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS (AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   128(SI)
+	VMOVUPS      64(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSLLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      128(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSLLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 4(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   192(SI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSLLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSLLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 8(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   320(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSLLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSLLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 12(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   384(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 16(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSRLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSRLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 20(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   576(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 24(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   640(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z11
+	VPSRLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSRLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 28(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	ADDQ         $+704, SI
+	VBROADCASTSS 36(AX), Z10
+	VPMADDWD     wordsfff0<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z10
+	VPMADDWD     wordsfff0<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z10
+	VPMADDWD     wordsfff0<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VPADDD       Z10, Z5, Z5
+	VCVTPH2PS    (DX)(BX*1), Z8
+	VCVTPH2PS    32(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*1)
+	VMOVUPS      192(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*1)
+	VMOVUPS      256(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*2)
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4KRows3AVX512(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, (DI)
+	VMOVUPS Z11, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	VMOVUPS Z11, 256(DI)
+	VMOVUPS Z11, 320(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ    4096(DX), SI
+	XORQ    BX, BX
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, Z12
+	VMOVUPS Z11, Z13
+	VMOVUPS Z11, Z14
+	VMOVUPS Z11, Z15
+	VMOVUPS Z11, Z16
+	VMOVUPS Z11, Z17
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS (AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS (AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS (AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 4(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   192(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 8(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   256(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 12(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   320(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 16(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   384(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 20(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      576(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      640(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 24(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   576(SI)
+	VMOVUPS      576(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      640(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VBROADCASTSS 28(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	VPMOVSXBW    128(DX)(BX*1), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMOVSXBW    160(DX)(BX*1), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VPSRAD       $0x10, Z9, Z9
+	VPMULLD      Z8, Z0, Z0
+	VPADDD       Z0, Z12, Z12
+	VPMULLD      Z9, Z1, Z1
+	VPADDD       Z1, Z13, Z13
+	VPMULLD      Z8, Z2, Z2
+	VPADDD       Z2, Z14, Z14
+	VPMULLD      Z9, Z3, Z3
+	VPADDD       Z3, Z15, Z15
+	VPMULLD      Z8, Z4, Z4
+	VPADDD       Z4, Z16, Z16
+	VPMULLD      Z9, Z5, Z5
+	VPADDD       Z5, Z17, Z17
+	ADDQ         $+592, SI
+	ADDQ         $+40, AX
+	ADDQ         $+576, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         $0x00000008, SI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, DX
+	VPMOVSXBW    128(DX)(BX*1), Z8
+	VPSHUFB      word1<>+0(SB), Z8, Z8
+	VPMOVSXBW    160(DX)(BX*1), Z9
+	VPSHUFB      word1<>+0(SB), Z9, Z9
+	VBROADCASTSS 36(AX), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z0, Z0
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z2, Z2
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z4, Z4
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z5, Z5
+	SUBQ         $0x01, SI
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Z8
+	VCVTPH2PS    96(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFNMADD213PS 128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFNMADD213PS 192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFNMADD213PS 256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFNMADD213PS 320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	VMOVUPS      Z12, Z0
+	VMOVUPS      Z13, Z1
+	VMOVUPS      Z14, Z2
+	VMOVUPS      Z15, Z3
+	VMOVUPS      Z16, Z4
+	VMOVUPS      Z17, Z5
+	VCVTPH2PS    (DX)(BX*1), Z8
+	VCVTPH2PS    32(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+4736, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*1)
+	VMOVUPS      192(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*1)
+	VMOVUPS      256(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*2)
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ5KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5KRows3AVX512(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, (DI)
+	VMOVUPS Z11, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	VMOVUPS Z11, 256(DI)
+	VMOVUPS Z11, 320(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ    4096(DX), SI
+	XORQ    BX, BX
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, Z12
+	VMOVUPS Z11, Z13
+	VMOVUPS Z11, Z14
+	VMOVUPS Z11, Z15
+	VMOVUPS Z11, Z16
+	VMOVUPS Z11, Z17
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSLLD       $0x04, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSLLD       $0x04, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS (AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS (AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS (AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   128(SI)
+	VMOVUPS      192(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSLLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSLLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 4(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   192(SI)
+	PREFETCHT0   256(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSLLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSLLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 8(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   320(SI)
+	VMOVUPS      320(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSLLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSLLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 12(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   384(SI)
+	PREFETCHT0   448(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 16(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   512(SI)
+	VMOVUPS      448(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSRLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      512(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSRLD       $0x01, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 20(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   576(SI)
+	VMOVUPS      576(DX)(BX*2), Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      640(DX)(BX*2), Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 24(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   640(SI)
+	PREFETCHT0   704(SI)
+	VMOVUPS      576(DX)(BX*2), Z6
+	VPSRLD       $0x04, Z6, Z6
+	VANDPS       bytes0f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSRLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      640(DX)(BX*2), Z7
+	VPSRLD       $0x04, Z7, Z7
+	VANDPS       bytes0f<>+0(SB), Z7, Z7
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSRLD       $0x03, Z11, Z11
+	VANDPS       bytes10<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 28(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	VPMOVSXBW    128(DX)(BX*1), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMOVSXBW    160(DX)(BX*1), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VPSRAD       $0x10, Z9, Z9
+	VPMULLD      Z8, Z0, Z0
+	VPADDD       Z0, Z12, Z12
+	VPMULLD      Z9, Z1, Z1
+	VPADDD       Z1, Z13, Z13
+	VPMULLD      Z8, Z2, Z2
+	VPADDD       Z2, Z14, Z14
+	VPMULLD      Z9, Z3, Z3
+	VPADDD       Z3, Z15, Z15
+	VPMULLD      Z8, Z4, Z4
+	VPADDD       Z4, Z16, Z16
+	VPMULLD      Z9, Z5, Z5
+	VPADDD       Z5, Z17, Z17
+	ADDQ         $+720, SI
+	ADDQ         $+40, AX
+	ADDQ         $+704, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         $0x00000008, SI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, DX
+	VPMOVSXBW    128(DX)(BX*1), Z8
+	VPSHUFB      word1<>+0(SB), Z8, Z8
+	VPMOVSXBW    160(DX)(BX*1), Z9
+	VPSHUFB      word1<>+0(SB), Z9, Z9
+	VBROADCASTSS 36(AX), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z0, Z0
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z2, Z2
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z4, Z4
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z5, Z5
+	SUBQ         $0x01, SI
+	JG           offset
+	VCVTPH2PS    64(DX)(BX*1), Z8
+	VCVTPH2PS    96(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFNMADD213PS 128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFNMADD213PS 192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFNMADD213PS 256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFNMADD213PS 320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	VMOVUPS      Z12, Z0
+	VMOVUPS      Z13, Z1
+	VMOVUPS      Z14, Z2
+	VMOVUPS      Z15, Z3
+	VMOVUPS      Z16, Z4
+	VMOVUPS      Z17, Z5
+	VCVTPH2PS    (DX)(BX*1), Z8
+	VCVTPH2PS    32(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+5760, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*1)
+	VMOVUPS      192(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*1)
+	VMOVUPS      256(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*2)
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ6KRows3AVX512(SB), $832-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	MOVQ    data_base+64(FP), DX
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, (DI)
+	VMOVUPS Z11, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	VMOVUPS Z11, 256(DI)
+	VMOVUPS Z11, 320(DI)
+	MOVQ    spans+88(FP), R8
+
+span:
+	LEAQ    4096(DX), SI
+	XORQ    BX, BX
+	VXORPS  Z11, Z11, Z11
+	VMOVUPS Z11, Z12
+	VMOVUPS Z11, Z13
+	VMOVUPS Z11, Z14
+	VMOVUPS Z11, Z15
+	VMOVUPS Z11, Z16
+	VMOVUPS Z11, Z17
+	MOVQ    $0x00000008, R9
+
+block:
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	VMOVUPS      128(DX)(BX*2), Z6
+	VANDPS       bytes3f<>+0(SB), Z6, Z6
+	VMOVUPS      192(DX)(BX*2), Z7
+	VANDPS       bytes3f<>+0(SB), Z7, Z7
+	VBROADCASTSS (AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS (AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS (AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   128(SI)
+	PREFETCHT0   192(SI)
+	VMOVUPS      256(DX)(BX*2), Z6
+	VANDPS       bytes3f<>+0(SB), Z6, Z6
+	VMOVUPS      320(DX)(BX*2), Z7
+	VANDPS       bytes3f<>+0(SB), Z7, Z7
+	VBROADCASTSS 4(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   256(SI)
+	VMOVUPS      384(DX)(BX*2), Z6
+	VANDPS       bytes3f<>+0(SB), Z6, Z6
+	VMOVUPS      448(DX)(BX*2), Z7
+	VANDPS       bytes3f<>+0(SB), Z7, Z7
+	VBROADCASTSS 8(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   320(SI)
+	PREFETCHT0   384(SI)
+	VMOVUPS      128(DX)(BX*2), Z6
+	VPSRLD       $0x06, Z6, Z6
+	VANDPS       bytes03<>+0(SB), Z6, Z6
+	VMOVUPS      256(DX)(BX*2), Z11
+	VPSRLD       $0x04, Z11, Z11
+	VANDPS       bytes0c<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      384(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes30<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      192(DX)(BX*2), Z7
+	VPSRLD       $0x06, Z7, Z7
+	VANDPS       bytes03<>+0(SB), Z7, Z7
+	VMOVUPS      320(DX)(BX*2), Z11
+	VPSRLD       $0x04, Z11, Z11
+	VANDPS       bytes0c<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VMOVUPS      448(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes30<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 12(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	VPMOVSXBW    64(DX)(BX*1), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMOVSXBW    96(DX)(BX*1), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VPSRAD       $0x10, Z9, Z9
+	VPMULLD      Z8, Z0, Z0
+	VPADDD       Z0, Z12, Z12
+	VPMULLD      Z9, Z1, Z1
+	VPADDD       Z1, Z13, Z13
+	VPMULLD      Z8, Z2, Z2
+	VPADDD       Z2, Z14, Z14
+	VPMULLD      Z9, Z3, Z3
+	VPADDD       Z3, Z15, Z15
+	VPMULLD      Z8, Z4, Z4
+	VPADDD       Z4, Z16, Z16
+	VPMULLD      Z9, Z5, Z5
+	VPADDD       Z5, Z17, Z17
+	PREFETCHT0   448(SI)
+	PREFETCHT0   512(SI)
+	VMOVUPS      512(DX)(BX*2), Z6
+	VANDPS       bytes3f<>+0(SB), Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z7
+	VANDPS       bytes3f<>+0(SB), Z7, Z7
+	VBROADCASTSS 16(AX), Z10
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z10, Z6, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z10
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z10, Z6, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z10
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z10, Z6, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   576(SI)
+	VMOVUPS      640(DX)(BX*2), Z6
+	VANDPS       bytes3f<>+0(SB), Z6, Z6
+	VMOVUPS      704(DX)(BX*2), Z7
+	VANDPS       bytes3f<>+0(SB), Z7, Z7
+	VBROADCASTSS 20(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   640(SI)
+	PREFETCHT0   704(SI)
+	VMOVUPS      768(DX)(BX*2), Z6
+	VANDPS       bytes3f<>+0(SB), Z6, Z6
+	VMOVUPS      832(DX)(BX*2), Z7
+	VANDPS       bytes3f<>+0(SB), Z7, Z7
+	VBROADCASTSS 24(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VMOVUPS      512(DX)(BX*2), Z6
+	VPSRLD       $0x06, Z6, Z6
+	VANDPS       bytes03<>+0(SB), Z6, Z6
+	VMOVUPS      640(DX)(BX*2), Z11
+	VPSRLD       $0x04, Z11, Z11
+	VANDPS       bytes0c<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      768(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes30<>+0(SB), Z11, Z11
+	VORPS        Z11, Z6, Z6
+	VMOVUPS      576(DX)(BX*2), Z7
+	VPSRLD       $0x06, Z7, Z7
+	VANDPS       bytes03<>+0(SB), Z7, Z7
+	VMOVUPS      704(DX)(BX*2), Z11
+	VPSRLD       $0x04, Z11, Z11
+	VANDPS       bytes0c<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VMOVUPS      832(DX)(BX*2), Z11
+	VPSRLD       $0x02, Z11, Z11
+	VANDPS       bytes30<>+0(SB), Z11, Z11
+	VORPS        Z11, Z7, Z7
+	VBROADCASTSS 28(AX), Z10
+	VPDPBUSD     Z10, Z6, Z0
+	VPDPBUSD     Z10, Z7, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z10
+	VPDPBUSD     Z10, Z6, Z2
+	VPDPBUSD     Z10, Z7, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z10
+	VPDPBUSD     Z10, Z6, Z4
+	VPDPBUSD     Z10, Z7, Z5
+	VPMOVSXBW    64(DX)(BX*1), Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMOVSXBW    96(DX)(BX*1), Z9
+	VPSRAD       $0x10, Z9, Z9
+	VPMULLD      Z8, Z0, Z0
+	VPADDD       Z0, Z12, Z12
+	VPMULLD      Z9, Z1, Z1
+	VPADDD       Z1, Z13, Z13
+	VPMULLD      Z8, Z2, Z2
+	VPADDD       Z2, Z14, Z14
+	VPMULLD      Z9, Z3, Z3
+	VPADDD       Z3, Z15, Z15
+	VPMULLD      Z8, Z4, Z4
+	VPADDD       Z4, Z16, Z16
+	VPMULLD      Z9, Z5, Z5
+	VPADDD       Z5, Z17, Z17
+	ADDQ         $+840, SI
+	ADDQ         $+40, AX
+	ADDQ         $+832, DX
+	SUBQ         $0x01, R9
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         $0x00000008, SI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, DX
+	VPMOVSXBW    64(DX)(BX*1), Z8
+	VPMOVSXBW    96(DX)(BX*1), Z9
+	VBROADCASTSS 36(AX), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z0, Z0
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z2, Z2
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z10
+	VPMADDWD     Z10, Z8, Z11
+	VPADDD       Z11, Z4, Z4
+	VPMADDWD     Z10, Z9, Z11
+	VPADDD       Z11, Z5, Z5
+	SUBQ         $0x01, SI
+	JG           offset
+	VPSLLD       $0x05, Z0, Z11
+	VMOVUPS      Z12, Z0
+	VPSUBD       Z11, Z0, Z0
+	VPSLLD       $0x05, Z1, Z11
+	VMOVUPS      Z13, Z1
+	VPSUBD       Z11, Z1, Z1
+	VPSLLD       $0x05, Z2, Z11
+	VMOVUPS      Z14, Z2
+	VPSUBD       Z11, Z2, Z2
+	VPSLLD       $0x05, Z3, Z11
+	VMOVUPS      Z15, Z3
+	VPSUBD       Z11, Z3, Z3
+	VPSLLD       $0x05, Z4, Z11
+	VMOVUPS      Z16, Z4
+	VPSUBD       Z11, Z4, Z4
+	VPSLLD       $0x05, Z5, Z11
+	VMOVUPS      Z17, Z5
+	VPSUBD       Z11, Z5, Z5
+	VCVTPH2PS    (DX)(BX*1), Z8
+	VCVTPH2PS    32(DX)(BX*1), Z9
+	VBROADCASTSS 32(AX), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (DI)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(DI)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*1), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(DI)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(DI)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(DI)(BX*2)
+	VBROADCASTSS 32(AX)(CX*2), Z10
+	VMULPS       Z10, Z8, Z11
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(DI)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(DI)(BX*2)
+	VMULPS       Z10, Z9, Z11
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(DI)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(DI)(BX*2)
+	ADDQ         $+320, AX
+	ADDQ         $+6720, DX
+	SUBQ         $0x01, R8
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      (DI), Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*1)
+	VMOVUPS      192(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*1)
+	VMOVUPS      256(DI), Z11
+	VMOVUPS      Z11, (AX)(CX*2)
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      Z11, 64(AX)(CX*2)
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ8Rows4AVX512(SB), $1088-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 128(R8)
+	VMOVUPS Z13, 192(R8)
+	VMOVUPS Z13, 256(R8)
+	VMOVUPS Z13, 320(R8)
+	VMOVUPS Z13, 384(R8)
+	VMOVUPS Z13, 448(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ         4096(BX), DI
+	XORQ         SI, SI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	VMOVUPS      64(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      128(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS (AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS (AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS (AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS (AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 4(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 4(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   320(DI)
+	PREFETCHT0   384(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 8(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 8(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   448(DI)
+	PREFETCHT0   512(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 12(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 12(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	VMOVUPS      576(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      640(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 16(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 16(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   704(DI)
+	PREFETCHT0   768(DI)
+	VMOVUPS      704(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      768(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 20(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 20(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   832(DI)
+	PREFETCHT0   896(DI)
+	VMOVUPS      832(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      896(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 24(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 24(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   960(DI)
+	PREFETCHT0   1024(DI)
+	VMOVUPS      960(BX)(SI*2), Z8
+	VPXORD       bytes80<>+0(SB), Z8, Z8
+	VMOVUPS      1024(BX)(SI*2), Z9
+	VPXORD       bytes80<>+0(SB), Z9, Z9
+	VBROADCASTSS 28(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 28(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	ADDQ         $+1088, DI
+	VBROADCASTSS 36(AX), Z12
+	VPMADDWD     wordsff80<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VPADDD       Z12, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z12
+	VPMADDWD     wordsff80<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VPADDD       Z12, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z12
+	VPMADDWD     wordsff80<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VPADDD       Z12, Z5, Z5
+	VBROADCASTSS 36(AX)(DX*1), Z12
+	VPMADDWD     wordsff80<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VPADDD       Z12, Z7, Z7
+	VCVTPH2PS    (BX)(SI*1), Z10
+	VCVTPH2PS    32(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFMADD213PS  384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFMADD213PS  448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	ADDQ         $+40, AX
+	ADDQ         $+1088, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*1)
+	VMOVUPS      192(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*1)
+	VMOVUPS      256(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*2)
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*2)
+	VMOVUPS      384(R8), Z13
+	VMOVUPS      Z13, (AX)(DX*1)
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      Z13, 64(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4Rows4AVX512(SB), $1088-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 128(R8)
+	VMOVUPS Z13, 192(R8)
+	VMOVUPS Z13, 256(R8)
+	VMOVUPS Z13, 320(R8)
+	VMOVUPS Z13, 384(R8)
+	VMOVUPS Z13, 448(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ         4096(BX), DI
+	XORQ         SI, SI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      128(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS (AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS (AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS (AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS (AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   128(DI)
+	VMOVUPS      64(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      128(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 4(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 4(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 8(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 8(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   256(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 12(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 12(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   320(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 16(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 16(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   384(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 20(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 20(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   448(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 24(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 24(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   512(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 28(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 28(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	ADDQ         $+576, DI
+	VBROADCASTSS 36(AX), Z12
+	VPMADDWD     wordsfff8<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VPADDD       Z12, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z12
+	VPMADDWD     wordsfff8<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VPADDD       Z12, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z12
+	VPMADDWD     wordsfff8<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VPADDD       Z12, Z5, Z5
+	VBROADCASTSS 36(AX)(DX*1), Z12
+	VPMADDWD     wordsfff8<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VPADDD       Z12, Z7, Z7
+	VCVTPH2PS    (BX)(SI*1), Z10
+	VCVTPH2PS    32(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFMADD213PS  384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFMADD213PS  448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	ADDQ         $+40, AX
+	ADDQ         $+576, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*1)
+	VMOVUPS      192(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*1)
+	VMOVUPS      256(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*2)
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*2)
+	VMOVUPS      384(R8), Z13
+	VMOVUPS      Z13, (AX)(DX*1)
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      Z13, 64(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5Rows4AVX512(SB), $1088-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 128(R8)
+	VMOVUPS Z13, 192(R8)
+	VMOVUPS Z13, 256(R8)
+	VMOVUPS Z13, 320(R8)
+	VMOVUPS Z13, 384(R8)
+	VMOVUPS Z13, 448(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ         4096(BX), DI
+	XORQ         SI, SI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSLLD       $0x04, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      128(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSLLD       $0x04, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS (AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS (AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS (AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS (AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   128(DI)
+	VMOVUPS      64(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSLLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      128(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSLLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 4(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 4(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSLLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSLLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 8(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 8(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   320(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSLLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSLLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 12(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 12(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   384(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 16(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 16(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   448(DI)
+	PREFETCHT0   512(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSRLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSRLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 20(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 20(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   576(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 24(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 24(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   640(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z13
+	VPSRLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSRLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 28(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 28(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	ADDQ         $+704, DI
+	VBROADCASTSS 36(AX), Z12
+	VPMADDWD     wordsfff0<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VPADDD       Z12, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z12
+	VPMADDWD     wordsfff0<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VPADDD       Z12, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z12
+	VPMADDWD     wordsfff0<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VPADDD       Z12, Z5, Z5
+	VBROADCASTSS 36(AX)(DX*1), Z12
+	VPMADDWD     wordsfff0<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VPADDD       Z12, Z7, Z7
+	VCVTPH2PS    (BX)(SI*1), Z10
+	VCVTPH2PS    32(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFMADD213PS  384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFMADD213PS  448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	ADDQ         $+40, AX
+	ADDQ         $+704, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*1)
+	VMOVUPS      192(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*1)
+	VMOVUPS      256(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*2)
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*2)
+	VMOVUPS      384(R8), Z13
+	VMOVUPS      Z13, (AX)(DX*1)
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      Z13, 64(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ4KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ4KRows4AVX512(SB), $1088-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 128(R8)
+	VMOVUPS Z13, 192(R8)
+	VMOVUPS Z13, 256(R8)
+	VMOVUPS Z13, 320(R8)
+	VMOVUPS Z13, 384(R8)
+	VMOVUPS Z13, 448(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ    4096(BX), DI
+	XORQ    SI, SI
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, Z14
+	VMOVUPS Z13, Z15
+	VMOVUPS Z13, Z16
+	VMOVUPS Z13, Z17
+	VMOVUPS Z13, Z18
+	VMOVUPS Z13, Z19
+	VMOVUPS Z13, Z20
+	VMOVUPS Z13, Z21
+	MOVQ    $0x00000008, R10
+
+block:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS (AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS (AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS (AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS (AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   128(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 4(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 4(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   192(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 8(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 8(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   256(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 12(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 12(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   320(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 16(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 16(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   384(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 20(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 20(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   448(DI)
+	PREFETCHT0   512(DI)
+	VMOVUPS      576(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      640(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 24(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 24(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   576(DI)
+	VMOVUPS      576(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      640(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VBROADCASTSS 28(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 28(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	VPMOVSXBW    128(BX)(SI*1), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VPSRAD       $0x10, Z10, Z10
+	VPMOVSXBW    160(BX)(SI*1), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMULLD      Z10, Z0, Z0
+	VPADDD       Z0, Z14, Z14
+	VPMULLD      Z11, Z1, Z1
+	VPADDD       Z1, Z15, Z15
+	VPMULLD      Z10, Z2, Z2
+	VPADDD       Z2, Z16, Z16
+	VPMULLD      Z11, Z3, Z3
+	VPADDD       Z3, Z17, Z17
+	VPMULLD      Z10, Z4, Z4
+	VPADDD       Z4, Z18, Z18
+	VPMULLD      Z11, Z5, Z5
+	VPADDD       Z5, Z19, Z19
+	VPMULLD      Z10, Z6, Z6
+	VPADDD       Z6, Z20, Z20
+	VPMULLD      Z11, Z7, Z7
+	VPADDD       Z7, Z21, Z21
+	ADDQ         $+592, DI
+	ADDQ         $+40, AX
+	ADDQ         $+576, BX
+	SUBQ         $0x01, R10
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         $0x00000008, DI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-576, BX
+	VPMOVSXBW    128(BX)(SI*1), Z10
+	VPSHUFB      word1<>+0(SB), Z10, Z10
+	VPMOVSXBW    160(BX)(SI*1), Z11
+	VPSHUFB      word1<>+0(SB), Z11, Z11
+	VBROADCASTSS 36(AX), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z0, Z0
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z2, Z2
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z4, Z4
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z5, Z5
+	VBROADCASTSS 36(AX)(DX*1), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z6, Z6
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z7, Z7
+	SUBQ         $0x01, DI
+	JG           offset
+	VCVTPH2PS    64(BX)(SI*1), Z10
+	VCVTPH2PS    96(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFNMADD213PS 128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFNMADD213PS 192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFNMADD213PS 256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFNMADD213PS 320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFNMADD213PS 384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFNMADD213PS 448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	VMOVUPS      Z14, Z0
+	VMOVUPS      Z15, Z1
+	VMOVUPS      Z16, Z2
+	VMOVUPS      Z17, Z3
+	VMOVUPS      Z18, Z4
+	VMOVUPS      Z19, Z5
+	VMOVUPS      Z20, Z6
+	VMOVUPS      Z21, Z7
+	VCVTPH2PS    (BX)(SI*1), Z10
+	VCVTPH2PS    32(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFMADD213PS  384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFMADD213PS  448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	ADDQ         $+320, AX
+	ADDQ         $+4736, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*1)
+	VMOVUPS      192(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*1)
+	VMOVUPS      256(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*2)
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*2)
+	VMOVUPS      384(R8), Z13
+	VMOVUPS      Z13, (AX)(DX*1)
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      Z13, 64(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ5KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ5KRows4AVX512(SB), $1088-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 128(R8)
+	VMOVUPS Z13, 192(R8)
+	VMOVUPS Z13, 256(R8)
+	VMOVUPS Z13, 320(R8)
+	VMOVUPS Z13, 384(R8)
+	VMOVUPS Z13, 448(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ    4096(BX), DI
+	XORQ    SI, SI
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, Z14
+	VMOVUPS Z13, Z15
+	VMOVUPS Z13, Z16
+	VMOVUPS Z13, Z17
+	VMOVUPS Z13, Z18
+	VMOVUPS Z13, Z19
+	VMOVUPS Z13, Z20
+	VMOVUPS Z13, Z21
+	MOVQ    $0x00000008, R10
+
+block:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSLLD       $0x04, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSLLD       $0x04, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS (AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS (AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS (AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS (AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   128(DI)
+	VMOVUPS      192(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSLLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSLLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 4(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 4(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSLLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSLLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 8(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 8(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   320(DI)
+	VMOVUPS      320(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSLLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSLLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 12(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 12(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   384(DI)
+	PREFETCHT0   448(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 16(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 16(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   512(DI)
+	VMOVUPS      448(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSRLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      512(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSRLD       $0x01, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 20(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 20(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   576(DI)
+	VMOVUPS      576(BX)(SI*2), Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      640(BX)(SI*2), Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 24(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 24(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VMOVUPS      576(BX)(SI*2), Z8
+	VPSRLD       $0x04, Z8, Z8
+	VANDPS       bytes0f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSRLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      640(BX)(SI*2), Z9
+	VPSRLD       $0x04, Z9, Z9
+	VANDPS       bytes0f<>+0(SB), Z9, Z9
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSRLD       $0x03, Z13, Z13
+	VANDPS       bytes10<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 28(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 28(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	VPMOVSXBW    128(BX)(SI*1), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VPSRAD       $0x10, Z10, Z10
+	VPMOVSXBW    160(BX)(SI*1), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMULLD      Z10, Z0, Z0
+	VPADDD       Z0, Z14, Z14
+	VPMULLD      Z11, Z1, Z1
+	VPADDD       Z1, Z15, Z15
+	VPMULLD      Z10, Z2, Z2
+	VPADDD       Z2, Z16, Z16
+	VPMULLD      Z11, Z3, Z3
+	VPADDD       Z3, Z17, Z17
+	VPMULLD      Z10, Z4, Z4
+	VPADDD       Z4, Z18, Z18
+	VPMULLD      Z11, Z5, Z5
+	VPADDD       Z5, Z19, Z19
+	VPMULLD      Z10, Z6, Z6
+	VPADDD       Z6, Z20, Z20
+	VPMULLD      Z11, Z7, Z7
+	VPADDD       Z7, Z21, Z21
+	ADDQ         $+720, DI
+	ADDQ         $+40, AX
+	ADDQ         $+704, BX
+	SUBQ         $0x01, R10
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         $0x00000008, DI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-704, BX
+	VPMOVSXBW    128(BX)(SI*1), Z10
+	VPSHUFB      word1<>+0(SB), Z10, Z10
+	VPMOVSXBW    160(BX)(SI*1), Z11
+	VPSHUFB      word1<>+0(SB), Z11, Z11
+	VBROADCASTSS 36(AX), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z0, Z0
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z2, Z2
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z4, Z4
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z5, Z5
+	VBROADCASTSS 36(AX)(DX*1), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z6, Z6
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z7, Z7
+	SUBQ         $0x01, DI
+	JG           offset
+	VCVTPH2PS    64(BX)(SI*1), Z10
+	VCVTPH2PS    96(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFNMADD213PS (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFNMADD213PS 64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFNMADD213PS 128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFNMADD213PS 192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFNMADD213PS 256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFNMADD213PS 320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFNMADD213PS 384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFNMADD213PS 448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	VMOVUPS      Z14, Z0
+	VMOVUPS      Z15, Z1
+	VMOVUPS      Z16, Z2
+	VMOVUPS      Z17, Z3
+	VMOVUPS      Z18, Z4
+	VMOVUPS      Z19, Z5
+	VMOVUPS      Z20, Z6
+	VMOVUPS      Z21, Z7
+	VCVTPH2PS    (BX)(SI*1), Z10
+	VCVTPH2PS    32(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFMADD213PS  384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFMADD213PS  448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	ADDQ         $+320, AX
+	ADDQ         $+5760, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*1)
+	VMOVUPS      192(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*1)
+	VMOVUPS      256(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*2)
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*2)
+	VMOVUPS      384(R8), Z13
+	VMOVUPS      Z13, (AX)(DX*1)
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      Z13, 64(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func mulQ6KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·mulQ6KRows4AVX512(SB), $1088-96
+	MOVQ    in_base+32(FP), AX
+	MOVQ    inStride+56(FP), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    data_base+64(FP), BX
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 128(R8)
+	VMOVUPS Z13, 192(R8)
+	VMOVUPS Z13, 256(R8)
+	VMOVUPS Z13, 320(R8)
+	VMOVUPS Z13, 384(R8)
+	VMOVUPS Z13, 448(R8)
+	MOVQ    spans+88(FP), R9
+
+span:
+	LEAQ    4096(BX), DI
+	XORQ    SI, SI
+	VXORPS  Z13, Z13, Z13
+	VMOVUPS Z13, Z14
+	VMOVUPS Z13, Z15
+	VMOVUPS Z13, Z16
+	VMOVUPS Z13, Z17
+	VMOVUPS Z13, Z18
+	VMOVUPS Z13, Z19
+	VMOVUPS Z13, Z20
+	VMOVUPS Z13, Z21
+	MOVQ    $0x00000008, R10
+
+block:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	VMOVUPS      128(BX)(SI*2), Z8
+	VANDPS       bytes3f<>+0(SB), Z8, Z8
+	VMOVUPS      192(BX)(SI*2), Z9
+	VANDPS       bytes3f<>+0(SB), Z9, Z9
+	VBROADCASTSS (AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS (AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS (AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS (AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
+	VMOVUPS      256(BX)(SI*2), Z8
+	VANDPS       bytes3f<>+0(SB), Z8, Z8
+	VMOVUPS      320(BX)(SI*2), Z9
+	VANDPS       bytes3f<>+0(SB), Z9, Z9
+	VBROADCASTSS 4(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 4(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 4(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 4(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   256(DI)
+	VMOVUPS      384(BX)(SI*2), Z8
+	VANDPS       bytes3f<>+0(SB), Z8, Z8
+	VMOVUPS      448(BX)(SI*2), Z9
+	VANDPS       bytes3f<>+0(SB), Z9, Z9
+	VBROADCASTSS 8(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 8(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 8(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 8(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   320(DI)
+	PREFETCHT0   384(DI)
+	VMOVUPS      128(BX)(SI*2), Z8
+	VPSRLD       $0x06, Z8, Z8
+	VANDPS       bytes03<>+0(SB), Z8, Z8
+	VMOVUPS      256(BX)(SI*2), Z13
+	VPSRLD       $0x04, Z13, Z13
+	VANDPS       bytes0c<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      384(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes30<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      192(BX)(SI*2), Z9
+	VPSRLD       $0x06, Z9, Z9
+	VANDPS       bytes03<>+0(SB), Z9, Z9
+	VMOVUPS      320(BX)(SI*2), Z13
+	VPSRLD       $0x04, Z13, Z13
+	VANDPS       bytes0c<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VMOVUPS      448(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes30<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 12(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 12(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 12(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 12(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	VPMOVSXBW    64(BX)(SI*1), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VPSRAD       $0x10, Z10, Z10
+	VPMOVSXBW    96(BX)(SI*1), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMULLD      Z10, Z0, Z0
+	VPADDD       Z0, Z14, Z14
+	VPMULLD      Z11, Z1, Z1
+	VPADDD       Z1, Z15, Z15
+	VPMULLD      Z10, Z2, Z2
+	VPADDD       Z2, Z16, Z16
+	VPMULLD      Z11, Z3, Z3
+	VPADDD       Z3, Z17, Z17
+	VPMULLD      Z10, Z4, Z4
+	VPADDD       Z4, Z18, Z18
+	VPMULLD      Z11, Z5, Z5
+	VPADDD       Z5, Z19, Z19
+	VPMULLD      Z10, Z6, Z6
+	VPADDD       Z6, Z20, Z20
+	VPMULLD      Z11, Z7, Z7
+	VPADDD       Z7, Z21, Z21
+	PREFETCHT0   448(DI)
+	PREFETCHT0   512(DI)
+	VMOVUPS      512(BX)(SI*2), Z8
+	VANDPS       bytes3f<>+0(SB), Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z9
+	VANDPS       bytes3f<>+0(SB), Z9, Z9
+	VBROADCASTSS 16(AX), Z12
+	VXORPS       Z0, Z0, Z0
+	VPDPBUSD     Z12, Z8, Z0
+	VXORPS       Z1, Z1, Z1
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 16(AX)(CX*1), Z12
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z12, Z8, Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 16(AX)(CX*2), Z12
+	VXORPS       Z4, Z4, Z4
+	VPDPBUSD     Z12, Z8, Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 16(AX)(DX*1), Z12
+	VXORPS       Z6, Z6, Z6
+	VPDPBUSD     Z12, Z8, Z6
+	VXORPS       Z7, Z7, Z7
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   576(DI)
+	VMOVUPS      640(BX)(SI*2), Z8
+	VANDPS       bytes3f<>+0(SB), Z8, Z8
+	VMOVUPS      704(BX)(SI*2), Z9
+	VANDPS       bytes3f<>+0(SB), Z9, Z9
+	VBROADCASTSS 20(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 20(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 20(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 20(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VMOVUPS      768(BX)(SI*2), Z8
+	VANDPS       bytes3f<>+0(SB), Z8, Z8
+	VMOVUPS      832(BX)(SI*2), Z9
+	VANDPS       bytes3f<>+0(SB), Z9, Z9
+	VBROADCASTSS 24(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 24(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 24(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 24(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	PREFETCHT0   768(DI)
+	PREFETCHT0   832(DI)
+	VMOVUPS      512(BX)(SI*2), Z8
+	VPSRLD       $0x06, Z8, Z8
+	VANDPS       bytes03<>+0(SB), Z8, Z8
+	VMOVUPS      640(BX)(SI*2), Z13
+	VPSRLD       $0x04, Z13, Z13
+	VANDPS       bytes0c<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      768(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes30<>+0(SB), Z13, Z13
+	VORPS        Z13, Z8, Z8
+	VMOVUPS      576(BX)(SI*2), Z9
+	VPSRLD       $0x06, Z9, Z9
+	VANDPS       bytes03<>+0(SB), Z9, Z9
+	VMOVUPS      704(BX)(SI*2), Z13
+	VPSRLD       $0x04, Z13, Z13
+	VANDPS       bytes0c<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VMOVUPS      832(BX)(SI*2), Z13
+	VPSRLD       $0x02, Z13, Z13
+	VANDPS       bytes30<>+0(SB), Z13, Z13
+	VORPS        Z13, Z9, Z9
+	VBROADCASTSS 28(AX), Z12
+	VPDPBUSD     Z12, Z8, Z0
+	VPDPBUSD     Z12, Z9, Z1
+	VBROADCASTSS 28(AX)(CX*1), Z12
+	VPDPBUSD     Z12, Z8, Z2
+	VPDPBUSD     Z12, Z9, Z3
+	VBROADCASTSS 28(AX)(CX*2), Z12
+	VPDPBUSD     Z12, Z8, Z4
+	VPDPBUSD     Z12, Z9, Z5
+	VBROADCASTSS 28(AX)(DX*1), Z12
+	VPDPBUSD     Z12, Z8, Z6
+	VPDPBUSD     Z12, Z9, Z7
+	VPMOVSXBW    64(BX)(SI*1), Z10
+	VPSRAD       $0x10, Z10, Z10
+	VPMOVSXBW    96(BX)(SI*1), Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMULLD      Z10, Z0, Z0
+	VPADDD       Z0, Z14, Z14
+	VPMULLD      Z11, Z1, Z1
+	VPADDD       Z1, Z15, Z15
+	VPMULLD      Z10, Z2, Z2
+	VPADDD       Z2, Z16, Z16
+	VPMULLD      Z11, Z3, Z3
+	VPADDD       Z3, Z17, Z17
+	VPMULLD      Z10, Z4, Z4
+	VPADDD       Z4, Z18, Z18
+	VPMULLD      Z11, Z5, Z5
+	VPADDD       Z5, Z19, Z19
+	VPMULLD      Z10, Z6, Z6
+	VPADDD       Z6, Z20, Z20
+	VPMULLD      Z11, Z7, Z7
+	VPADDD       Z7, Z21, Z21
+	ADDQ         $+840, DI
+	ADDQ         $+40, AX
+	ADDQ         $+832, BX
+	SUBQ         $0x01, R10
+	JG           block
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         $0x00000008, DI
+
+offset:
+	ADDQ         $-40, AX
+	ADDQ         $-832, BX
+	VPMOVSXBW    64(BX)(SI*1), Z10
+	VPMOVSXBW    96(BX)(SI*1), Z11
+	VBROADCASTSS 36(AX), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z0, Z0
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z1, Z1
+	VBROADCASTSS 36(AX)(CX*1), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z2, Z2
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 36(AX)(CX*2), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z4, Z4
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z5, Z5
+	VBROADCASTSS 36(AX)(DX*1), Z12
+	VPMADDWD     Z12, Z10, Z13
+	VPADDD       Z13, Z6, Z6
+	VPMADDWD     Z12, Z11, Z13
+	VPADDD       Z13, Z7, Z7
+	SUBQ         $0x01, DI
+	JG           offset
+	VPSLLD       $0x05, Z0, Z13
+	VMOVUPS      Z14, Z0
+	VPSUBD       Z13, Z0, Z0
+	VPSLLD       $0x05, Z1, Z13
+	VMOVUPS      Z15, Z1
+	VPSUBD       Z13, Z1, Z1
+	VPSLLD       $0x05, Z2, Z13
+	VMOVUPS      Z16, Z2
+	VPSUBD       Z13, Z2, Z2
+	VPSLLD       $0x05, Z3, Z13
+	VMOVUPS      Z17, Z3
+	VPSUBD       Z13, Z3, Z3
+	VPSLLD       $0x05, Z4, Z13
+	VMOVUPS      Z18, Z4
+	VPSUBD       Z13, Z4, Z4
+	VPSLLD       $0x05, Z5, Z13
+	VMOVUPS      Z19, Z5
+	VPSUBD       Z13, Z5, Z5
+	VPSLLD       $0x05, Z6, Z13
+	VMOVUPS      Z20, Z6
+	VPSUBD       Z13, Z6, Z6
+	VPSLLD       $0x05, Z7, Z13
+	VMOVUPS      Z21, Z7
+	VPSUBD       Z13, Z7, Z7
+	VCVTPH2PS    (BX)(SI*1), Z10
+	VCVTPH2PS    32(BX)(SI*1), Z11
+	VBROADCASTSS 32(AX), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  (R8)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z1, Z1
+	VFMADD213PS  64(R8)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z2, Z2
+	VFMADD213PS  128(R8)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  192(R8)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R8)(SI*2)
+	VBROADCASTSS 32(AX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  256(R8)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z5, Z5
+	VFMADD213PS  320(R8)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R8)(SI*2)
+	VBROADCASTSS 32(AX)(DX*1), Z12
+	VMULPS       Z12, Z10, Z13
+	VCVTDQ2PS    Z6, Z6
+	VFMADD213PS  384(R8)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R8)(SI*2)
+	VMULPS       Z12, Z11, Z13
+	VCVTDQ2PS    Z7, Z7
+	VFMADD213PS  448(R8)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R8)(SI*2)
+	ADDQ         $+320, AX
+	ADDQ         $+6720, BX
+	SUBQ         $0x01, R9
+	JG           span
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+24(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	VMOVUPS      (R8), Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*1)
+	VMOVUPS      192(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*1)
+	VMOVUPS      256(R8), Z13
+	VMOVUPS      Z13, (AX)(CX*2)
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      Z13, 64(AX)(CX*2)
+	VMOVUPS      384(R8), Z13
+	VMOVUPS      Z13, (AX)(DX*1)
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      Z13, 64(AX)(DX*1)
 	VZEROUPPER
 	RET

@@ -27,10 +27,11 @@ type Set struct {
 	gate       func(dst, x, by []float32)
 	exp        func(x []float32, shift, scale float32) float32
 	deltaStep  func(next, state, out, q, k, v []float32, decay, beta float32)
-	quantize   func(dst []byte, x []float32)
+	quantize   func(dst []byte, x []float32, span int)
+	narrow     func(dst []byte, x []float32)
 	// The products are indexed by how many input rows they take at once, with gaps.
-	mulPanels [formatCount][]panelProduct
-	mulQ8     []q8Product
+	mulPanels    [formatCount][]panelProduct
+	mulQuantized [codingCount][]quantizedProduct
 }
 
 // Sets returns the sets that this CPU can run, the fastest first. The last is plain Go.
@@ -39,10 +40,13 @@ func Sets() []*Set { return append(assemblySets(), plainSet()) }
 func plainSet() *Set {
 	s := &Set{
 		Name: "go", sumSquares: sumSquares, largest: largest, mul: mul, mulAdd: mulAdd, blend: blend,
-		gate: gate, exp: exp, deltaStep: deltaStep, quantize: quantize, mulQ8: []q8Product{1: mulQ8},
+		gate: gate, exp: exp, deltaStep: deltaStep, quantize: quantize, narrow: narrow,
 	}
 	for format := range formatCount {
 		s.mulPanels[format] = []panelProduct{1: format.mulPanels}
+	}
+	for c := range codingCount {
+		s.mulQuantized[c] = []quantizedProduct{1: c.mulQuantized}
 	}
 	return s
 }

@@ -96,6 +96,13 @@ func randomBlocks(random *rand.Rand, kind gguf.Type, n int) []byte {
 			binary.LittleEndian.PutUint32(block, math.Float32bits(v))
 		case gguf.F16:
 			gguf.PutHalf(block, v)
+		case gguf.BF16:
+			binary.LittleEndian.PutUint16(block, uint16(math.Float32bits(v)>>16))
+		case gguf.Q4_K, gguf.Q5_K:
+			gguf.PutHalf(block, v/1000)
+			gguf.PutHalf(block[2:], float32(random.NormFloat64())/100)
+		case gguf.Q6_K:
+			gguf.PutHalf(block[len(block)-2:], v/2000)
 		default:
 			gguf.PutHalf(block, v/100)
 		}
@@ -106,7 +113,7 @@ func randomBlocks(random *rand.Rand, kind gguf.Type, n int) []byte {
 func randomPanels(random *rand.Rand, format Format, depth, count int) Panels {
 	values := depth * count * Width
 	p := Panels{Format: format, Stride: format.Bytes(depth), Depth: depth, Count: count}
-	p.Data = randomBlocks(random, [...]gguf.Type{F32: gguf.F32, F16: gguf.F16, Q8ByRow: gguf.Q8_0, Q8ByLanes: gguf.Q8_0}[format], values)
+	p.Data = randomBlocks(random, [...]gguf.Type{F32: gguf.F32, F16: gguf.F16, BF16: gguf.BF16, Q8ByRow: gguf.Q8_0, Q8ByLanes: gguf.Q8_0}[format], values)
 	for at := 0; format == Q8ByLanes && at < len(p.Data); at += format.Bytes(32) {
 		for lane := range Width {
 			gguf.PutHalf(p.Data[at+2*lane:], float32(random.NormFloat64())/100)
@@ -125,52 +132,44 @@ func TestPanelProductsMatchTheirTwinsAndIgnoreBatchSize(t *testing.T) {
 				}
 				random := rand.New(rand.NewPCG(uint64(format), uint64(depth)))
 				panels, in := randomPanels(random, format, depth, count), Rows{floats(random, rows*depth), depth}
-				batched, single, want := Rows{guarded[float32](rows * count * Width), count * Width}, NewRows(rows, count*Width), NewRows(rows, count*Width)
+				batched, split, want := Rows{guarded[float32](rows * count * Width), count * Width}, NewRows(rows, count*Width), NewRows(rows, count*Width)
 				s.MulPanels(batched, in, rows, panels)
 				plain.MulPanels(want, in, rows, panels)
-				for row := range rows {
-					s.MulPanels(single.From(row, 0), in.From(row, 0), 1, panels)
-				}
 				assertClose(t, fmt.Sprintf("format %d, depth %d", format, depth), batched.Data, want.Data, 1e-4)
-				assertClose(t, fmt.Sprintf("format %d, depth %d, a row at a time", format, depth), single.Data, batched.Data, 0)
+				for batch := 1; batch <= 8; batch++ {
+					clear(split.Data)
+					for row := 0; row < rows; row += batch {
+						s.MulPanels(split.From(row, 0), in.From(row, 0), min(batch, rows-row), panels)
+					}
+					assertClose(t, fmt.Sprintf("format %d, depth %d, %d rows at a time", format, depth, batch), split.Data, batched.Data, 0)
+				}
 			}
 		}
 	})
 }
 
-func TestMatrixProductsMatchTheDecodedWeightsAndIgnoreBatchSize(t *testing.T) {
-	const rows, inputs, outputs = 11, 96, 45
-	// Q8_0 rounds its input to 8 bits.
-	tolerances := map[gguf.Type]float64{gguf.F32: 1e-5, gguf.F16: 1e-5, gguf.Q4_0: 1e-5, gguf.Q8_0: 0.2}
+func TestNarrowMatchesItsTwin(t *testing.T) {
+	x := floats(rand.New(rand.NewPCG(4, 0)), 96)
+	copy(x, []float32{1e9, -1e9, 65519, 65520, 1e-6, -1e-9, float32(math.Inf(-1)), 1 + 1.0/2048, 1 + 3.0/2048})
 	eachSet(t, func(t *testing.T, s, plain *Set) {
-		for kind, tolerance := range tolerances {
-			random := rand.New(rand.NewPCG(3, uint64(kind)))
-			tensor := gguf.Tensor{Dims: []int{inputs, outputs}, Type: kind, Data: randomBlocks(random, kind, inputs*outputs)}
-			m, in := NewMatrix(tensor), NewInput(rows, inputs)
-			copy(in.Data, floats(random, rows*inputs))
-			multiply := func(s *Set, batch int) []float32 {
-				out := NewRows(rows, outputs)
-				for row := range rows {
-					s.Seal(&in, row)
-				}
-				for first := 0; first < rows; first += batch {
-					for panel := range m.Panels() {
-						s.MulMatrix(out.From(first, 0), &in, first, min(batch, rows-first), m, panel, make([]float32, ScratchSize(inputs)))
-					}
-				}
-				return out.Data
+		got, want := guarded[byte](2*len(x)), make([]byte, 2*len(x))
+		s.Narrow(got, x)
+		if plain.Narrow(want, x); !slices.Equal(got, want) {
+			t.Errorf("got %x, want %x", got, want)
+		}
+	})
+}
+
+func TestQuantizeMatchesItsTwin(t *testing.T) {
+	x := floats(rand.New(rand.NewPCG(5, 0)), 3*spanValues)
+	clear(x[:spanValues+blockValues])
+	eachSet(t, func(t *testing.T, s, plain *Set) {
+		for _, span := range []int{blockValues, spanValues} {
+			got, want := guarded[byte](len(x)/blockValues*inputBytes), make([]byte, len(x)/blockValues*inputBytes)
+			s.quantize(got, x, span)
+			if plain.quantize(want, x, span); !slices.Equal(got, want) {
+				t.Errorf("span %d: got %x, want %x", span, got, want)
 			}
-			weights, exact := make([]float32, inputs*outputs), NewRows(rows, outputs)
-			kind.Decode(weights, tensor.Data)
-			for row := range rows {
-				for i, weight := range weights {
-					exact.Row(row)[i/inputs] += weight * in.Row(row)[i%inputs]
-				}
-			}
-			got := multiply(s, rows)
-			assertClose(t, kind.String(), got, exact.Data, tolerance)
-			assertClose(t, kind.String()+" against its twin", got, multiply(plain, rows), 1e-4)
-			assertClose(t, kind.String()+" a row at a time", multiply(s, 1), got, 0)
 		}
 	})
 }

@@ -1,108 +1,113 @@
 package kernel
 
-import (
-	"encoding/binary"
-	"unsafe"
+import "github.com/decodebench/decodebench/internal/gguf"
 
-	"github.com/decodebench/decodebench/internal/gguf"
-)
-
-// A Matrix is a weight tensor ready to multiply: each of its rows makes one output.
-//
-// Q8_0 and F16 weights are packed into panels once. The other types stay in the mapped file and
-// are decoded a panel at a time on every use, which is right but many times slower.
+// A Matrix is a weight tensor packed into panels: each of its rows is a lane, and makes one output.
 type Matrix struct {
 	Outputs, Inputs int
 
-	kind gguf.Type
-	data []byte
+	kind       gguf.Type
+	rounding   Rounding // of its input; none if the weights are floats
+	coding     coding   // if they are not
+	format     Format   // if they are
+	panelBytes int
+	data       []byte
 }
 
-// Packs reports whether a Matrix of this type holds its own, packed copy of the weights.
-func Packs(kind gguf.Type) bool { return kind == gguf.Q8_0 || kind == gguf.F16 }
+// Packs reports whether a Matrix can hold weights of this type.
+func Packs(kind gguf.Type) bool { return kind.Decodable() }
 
-// NewMatrix prepares a tensor of a decodable type whose rows are whole panels long.
-func NewMatrix(t gguf.Tensor) *Matrix {
-	m := &Matrix{Inputs: t.Dims[0], Outputs: t.Values() / t.Dims[0], kind: t.Type, data: t.Data}
-	if !Packs(t.Type) {
+func newMatrix(kind gguf.Type, inputs, outputs int) *Matrix {
+	m := &Matrix{Inputs: inputs, Outputs: outputs, kind: kind}
+	c, quantized := codings[kind]
+	if !quantized {
+		m.format = map[gguf.Type]Format{gguf.F32: F32, gguf.F16: F16, gguf.BF16: BF16}[kind]
+		m.panelBytes = m.format.Bytes(inputs)
 		return m
 	}
-	size := m.rowBytes()
-	m.data = make([]byte, Padded(m.Outputs)*size)
-	for output := range m.Outputs {
-		lane := output % Width
-		panel, row := m.data[(output-lane)*size:], t.Data[output*size:][:size]
-		if t.Type == gguf.Q8_0 {
-			packQ8(panel, row, lane)
-			continue
-		}
-		for i := range m.Inputs {
-			binary.LittleEndian.PutUint16(panel[2*(i*Width+lane):], binary.LittleEndian.Uint16(row[2*i:]))
-		}
+	m.coding, m.rounding, m.panelBytes = c, byBlock, inputs/kind.BlockSize()*c.spanBytes()
+	if kind.BlockSize() == spanValues {
+		m.rounding = bySpan
 	}
 	return m
 }
 
-func (m *Matrix) rowBytes() int { return m.kind.Bytes(m.Inputs) }
+// Blank returns a matrix of m's type and inputs, with so many rows of zeros.
+func (m *Matrix) Blank(outputs int) *Matrix {
+	blank := newMatrix(m.kind, m.Inputs, outputs)
+	blank.data = Allocate(blank.Panels() * blank.panelBytes)
+	return blank
+}
+
+// First returns the matrix of m's first outputs, which shares its weights.
+func (m *Matrix) First(outputs int) Matrix {
+	first := *m
+	first.Outputs = outputs
+	return first
+}
 
 // Panels returns how many panels the outputs fill.
 func (m *Matrix) Panels() int { return Padded(m.Outputs) / Width }
 
-// An Input is the left-hand side of products with matrices: rows of floats, each also quantised.
-type Input struct {
-	Rows
-	quantized []byte
+// PanelBytes returns the size of each.
+func (m *Matrix) PanelBytes() int { return m.panelBytes }
+
+func (m *Matrix) panel(i int) []byte { return m.data[i*m.panelBytes:][:m.panelBytes] }
+
+// Row writes out the weights of one output, as the tensor's type would decode them.
+func (m *Matrix) Row(dst []float32, output int) {
+	panel, lane := m.panel(output/Width), output%Width
+	if m.rounding != 0 {
+		m.coding.decodeLane(dst[:m.Inputs], panel, lane)
+		return
+	}
+	size := m.kind.Bytes(1)
+	for i := range m.Inputs {
+		m.kind.Decode(dst[i:i+1], panel[size*(i*Width+lane):])
+	}
 }
 
-// NewInput allocates n rows of size values.
-func NewInput(n, size int) Input {
-	return Input{NewRows(n, size), make([]byte, n*quantizedBytes(size))}
+// SetRow copies the weights of an output from a matrix of the same type and inputs.
+func (m *Matrix) SetRow(output int, source *Matrix, sourceOutput int) {
+	to, from := m.panel(output/Width), source.panel(sourceOutput/Width)
+	move := func(count, size int) {
+		for range count {
+			copy(to[output%Width*size:][:size], from[sourceOutput%Width*size:])
+			to, from = to[Width*size:], from[Width*size:]
+		}
+	}
+	if m.rounding == 0 {
+		move(m.Inputs, m.kind.Bytes(1))
+	}
+	for l := layouts[m.coding]; len(to) > 0; {
+		move(l.factors, 2)
+		for range l.blocks {
+			move(1, 2)
+			move(l.bits, 4)
+		}
+	}
 }
-
-// Seal makes a row's floats, once they are written, ready for any matrix.
-func (s *Set) Seal(in *Input, row int) {
-	size := quantizedBytes(in.Stride)
-	s.quantize(in.quantized[row*size:][:size], whole(in.Row(row)))
-}
-
-// ScratchSize returns the floats of scratch that MulMatrix needs for a matrix with so many inputs.
-func ScratchSize(inputs int) int { return (Width + 1) * inputs }
 
 // MulMatrix computes one panel of m's outputs for rows of in, starting at row first. It writes
 // them to their columns of out, starting at row 0.
-func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, panel int, scratch []float32) {
-	out = out.From(0, panel*Width)
-	data := m.data[panel*Width*m.rowBytes():]
-	switch m.kind {
-	case gguf.Q8_0:
-		stride := quantizedBytes(in.Stride)
-		_ = out.Data[(rows-1)*out.Stride+Width-1]
-		_ = in.quantized[(first+rows-1)*stride+quantizedBytes(m.Inputs)-1]
-		_ = data[Width*m.rowBytes()-1]
-		for row, tile := 0, 0; row < rows; row += tile {
-			tile = min(rows-row, len(s.mulQ8)-1)
-			s.mulQ8[tile](out.Data[row*out.Stride:], out.Stride, in.quantized[(first+row)*stride:], stride,
-				data, m.Inputs/32)
+func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, panel int) {
+	out, data := out.From(0, panel*Width), m.panel(panel)
+	if m.rounding == 0 {
+		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: m.format, Data: data, Stride: len(data), Depth: m.Inputs, Count: 1})
+		return
+	}
+	blocks, stride, spans := in.blocks, in.quantizedStride(), m.Inputs/blockValues
+	if m.rounding == bySpan {
+		blocks, spans = in.spans, m.Inputs/spanValues
+	}
+	_ = out.Data[(rows-1)*out.Stride+Width-1]
+	_ = blocks[(first+rows-1)*stride+m.Inputs/blockValues*inputBytes-1]
+	products := s.mulQuantized[m.coding]
+	for row, tile := 0, 0; row < rows; row += tile {
+		tile = min(rows-row, len(products)-1)
+		for products[tile] == nil {
+			tile--
 		}
-	case gguf.F16:
-		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: F16, Data: data, Depth: m.Inputs, Count: 1})
-	default:
-		decoded := m.decodePanel(scratch, data, min(Width, m.Outputs-panel*Width))
-		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: F32, Data: decoded, Depth: m.Inputs, Count: 1})
+		products[tile](out.Data[row*out.Stride:], out.Stride, blocks[(first+row)*stride:], stride, data, spans)
 	}
-}
-
-// decodePanel turns the first rows of data into an F32 panel in scratch.
-func (m *Matrix) decodePanel(scratch []float32, data []byte, rows int) []byte {
-	row, panel := scratch[:m.Inputs], scratch[m.Inputs:][:Width*m.Inputs]
-	if rows < Width {
-		clear(panel)
-	}
-	for lane := range rows {
-		m.kind.Decode(row, data[lane*m.rowBytes():])
-		for i, v := range row {
-			panel[i*Width+lane] = v
-		}
-	}
-	return unsafe.Slice((*byte)(unsafe.Pointer(&panel[0])), 4*len(panel))
 }

@@ -9,6 +9,7 @@ type Format int
 const (
 	F32 Format = iota
 	F16
+	BF16
 	// Q8ByRow has, for each row, a scale and then signed bytes.
 	Q8ByRow
 	// Q8ByLanes has, for each 32 rows, a scale for every lane and then the rows of signed bytes.
@@ -18,7 +19,7 @@ const (
 
 // Bytes returns the size of a panel of depth rows.
 func (f Format) Bytes(depth int) int {
-	return depth * [...]int{F32: 4 * Width, F16: 2 * Width, Q8ByRow: Width + 2, Q8ByLanes: Width + 2}[f]
+	return depth * [...]int{F32: 4 * Width, F16: 2 * Width, BF16: 2 * Width, Q8ByRow: Width + 2, Q8ByLanes: Width + 2}[f]
 }
 
 // Panels is the right-hand side of a product: Count panels that start Stride bytes apart.
@@ -30,7 +31,13 @@ type Panels struct {
 	Count  int
 }
 
-type panelProduct func(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels int)
+// A panelProduct is MulPanels for a fixed number of rows. The last two arguments change no result:
+// while it works on a panel, it may prefetch from ahead bytes past the panel's start, moving on by
+// pace bytes for each row of depth.
+type panelProduct func(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+
+// prefetchDistance is how far ahead of its reads a product that reads a panel once asks for memory.
+const prefetchDistance = 2048
 
 // MulPanels sets out[r][p·Width+lane] to the sum over d of in[r][d]·panel p[d][lane], for rows r.
 func (s *Set) MulPanels(out, in Rows, rows int, p Panels) {
@@ -40,17 +47,29 @@ func (s *Set) MulPanels(out, in Rows, rows int, p Panels) {
 	_ = out.Data[(rows-1)*out.Stride+p.Count*Width-1]
 	_ = in.Data[(rows-1)*in.Stride+p.Depth-1]
 	_ = p.Data[(p.Count-1)*p.Stride+p.Format.Bytes(p.Depth)-1]
-	products := s.mulPanels[p.Format]
-	for row, tile := 0, len(products)-1; row < rows; row += tile {
-		for tile > rows-row || products[tile] == nil {
-			tile--
+	products, rowBytes := s.mulPanels[p.Format], p.Format.Bytes(1)
+	if rows < len(products) && products[rows] != nil {
+		ahead := prefetchDistance
+		if rows > 2 { // it may take half of the lanes at a time, and so reach a panel's end in half the time
+			ahead += p.Format.Bytes(p.Depth) / 2
 		}
-		products[tile](out.Data[row*out.Stride:], out.Stride, in.Data[row*in.Stride:], in.Stride,
-			p.Data, p.Stride, p.Depth, p.Count)
+		products[rows](out.Data, out.Stride, in.Data, in.Stride, p.Data, p.Stride, p.Depth, p.Count, ahead, rowBytes)
+		return
+	}
+	// A panel stays in cache for all the tiles of rows, each of which fetches its share of the next.
+	pace := (rowBytes + rows - 1) / rows
+	for panel := range p.Count {
+		for row, tile := 0, len(products)-1; row < rows; row += tile {
+			for tile > rows-row || products[tile] == nil {
+				tile--
+			}
+			products[tile](out.Data[row*out.Stride+panel*Width:], out.Stride, in.Data[row*in.Stride:], in.Stride,
+				p.Data[panel*p.Stride:], p.Stride, p.Depth, 1, p.Stride+row*pace*p.Depth, tile*pace)
+		}
 	}
 }
 
-func (f Format) mulPanels(out []float32, _ int, in []float32, _ int, data []byte, stride, depth, panels int) {
+func (f Format) mulPanels(out []float32, _ int, in []float32, _ int, data []byte, stride, depth, panels, _, _ int) {
 	for p := range panels {
 		var sums, values, scales [Width]float32
 		panel := data[p*stride:]
@@ -60,6 +79,8 @@ func (f Format) mulPanels(out []float32, _ int, in []float32, _ int, data []byte
 				gguf.F32.Decode(values[:], panel[f.Bytes(d):])
 			case F16:
 				gguf.F16.Decode(values[:], panel[f.Bytes(d):])
+			case BF16:
+				gguf.BF16.Decode(values[:], panel[f.Bytes(d):])
 			case Q8ByRow:
 				scale := gguf.Half(panel[f.Bytes(d):])
 				for lane, q := range panel[f.Bytes(d)+2:][:Width] {

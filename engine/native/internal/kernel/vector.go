@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"github.com/decodebench/decodebench/internal/gguf"
 )
 
 // SumSquares returns the sum of x².
@@ -76,6 +78,15 @@ func exp(x []float32, shift, scale float32) float32 {
 		sum += float64(x[i])
 	}
 	return float32(sum)
+}
+
+// Narrow writes x in half precision, rounded to nearest and held within the finite range.
+func (s *Set) Narrow(dst []byte, x []float32) { s.narrow(dst[:2*len(x)], whole(x)) }
+
+func narrow(dst []byte, x []float32) {
+	for i, v := range x {
+		gguf.PutHalf(dst[2*i:], v)
+	}
 }
 
 // RMSNorm sets dst to x, scaled to a root mean square of 1, times weight.

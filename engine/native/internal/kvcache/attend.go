@@ -7,8 +7,8 @@ import (
 	"github.com/decodebench/decodebench/engine/native/internal/pool"
 )
 
-// blockRows is about how many query rows share one reading of a segment.
-const blockRows = 32
+// blockRows is about how many query rows share one reading of a segment. Every tile divides it.
+const blockRows = 48
 
 // An Attender computes causal attention over any cache of one shape. It owns the scratch space.
 //
@@ -20,7 +20,7 @@ type Attender struct {
 	group, headSize int // query heads per KV head, and their size
 	blockTokens     int
 	workers         []workspace
-	// partials has one for each KV head and segment. A single block is too few tasks to share
+	// partials has one for each segment and KV head. A single block is too few tasks to share
 	// out, so there the segments are computed in parallel and merged afterwards.
 	partials []partial
 
@@ -117,10 +117,9 @@ type bySegment Attender
 
 func (job *bySegment) Do(task, worker int) {
 	a, w := (*Attender)(job), &job.workers[worker]
-	segments := a.block(0, 0).segments()
-	b := a.block(task/segments, 0)
+	b := a.block(task%a.cache.heads, 0)
 	a.gather(w, b)
-	a.attendSegment(&a.partials[task], w, b, task%segments)
+	a.attendSegment(&a.partials[task], w, b, task/a.cache.heads)
 }
 
 type mergeSegments Attender
@@ -128,11 +127,10 @@ type mergeSegments Attender
 func (job *mergeSegments) Do(head, _ int) {
 	a := (*Attender)(job)
 	b := a.block(head, 0)
-	partials := a.partials[head*b.segments():][:b.segments()]
-	for i := 1; i < len(partials); i++ {
-		a.merge(&partials[0], &partials[i], b)
+	for segment := 1; segment < b.segments(); segment++ {
+		a.merge(&a.partials[head], &a.partials[segment*a.cache.heads+head], b)
 	}
-	a.finish(&partials[0], b)
+	a.finish(&a.partials[head], b)
 }
 
 func (a *Attender) gather(w *workspace, b block) {

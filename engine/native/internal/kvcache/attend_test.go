@@ -50,17 +50,42 @@ func textbook(queries, keys, values kernel.Rows) kernel.Rows {
 	return out
 }
 
+func filled(kernels *kernel.Set, kind gguf.Type, keys, values kernel.Rows) *Cache {
+	cache := New(kind, kvHeads, headSize, position+tokens)
+	w := NewWriter(kernels, cache)
+	for at := range position + tokens {
+		w.Store(cache, at, keys.Row(at), values.Row(at))
+	}
+	return cache
+}
+
+func TestAnExportedRowIsKeysThenValuesAsGGUFStoresThem(t *testing.T) {
+	keys, values := randomRows(2, position+tokens, kvHeads*headSize, 1), randomRows(3, position+tokens, kvHeads*headSize, 1)
+	for kind, tolerance := range map[gguf.Type]float64{gguf.F16: 0.002, gguf.Q8_0: 0.025} {
+		for _, kernels := range kernel.Sets() {
+			cache := filled(kernels, kind, keys, values)
+			row, got := make([]byte, cache.RowBytes()), make([]float32, 2*kvHeads*headSize)
+			for at := range position + tokens {
+				cache.Export(at, row)
+				kind.Decode(got, row)
+				for i, want := range slices.Concat(keys.Row(at), values.Row(at)) {
+					if !(math.Abs(float64(got[i]-want)) <= tolerance) {
+						t.Fatalf("%v, %s: value %d of position %d is %v, want %v", kind, kernels.Name, i, at, got[i], want)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestAttentionIsRightAndIgnoresBatchSizeAndThreads(t *testing.T) {
 	queries := randomRows(1, tokens, heads*headSize, 0.25)
 	keys, values := randomRows(2, position+tokens, kvHeads*headSize, 1), randomRows(3, position+tokens, kvHeads*headSize, 1)
 	want := textbook(queries, keys, values)
 	for kind, tolerance := range map[gguf.Type]float64{gguf.F16: 0.003, gguf.Q8_0: 0.05} {
-		cache := New(kind, kvHeads, headSize, position+tokens)
-		for at := range position + tokens {
-			cache.Store(at, keys.Row(at), values.Row(at))
-		}
 		for _, kernels := range kernel.Sets() {
 			t.Run(fmt.Sprint(kind, " ", kernels.Name), func(t *testing.T) {
+				cache := filled(kernels, kind, keys, values)
 				attend := func(batch, threads int) []float32 {
 					workers := pool.New(threads)
 					defer workers.Close()
@@ -76,7 +101,7 @@ func TestAttentionIsRightAndIgnoresBatchSizeAndThreads(t *testing.T) {
 						t.Fatalf("value %d is %v, want %v", i, got[i], want.Data[i])
 					}
 				}
-				for _, batch := range []int{1, 4, 9} {
+				for _, batch := range []int{1, 2, 4, 9} {
 					if !slices.Equal(attend(batch, 3), got) {
 						t.Errorf("batches of %d on three threads change the result", batch)
 					}

@@ -16,11 +16,10 @@ func Capacity(positions int) int { return (positions + Segment - 1) / Segment * 
 // A Cache holds keys and values by position. It has no length: rolling back is writing a position
 // again, and attention reads no further than it is told.
 //
-// Each head's segments follow one another. A segment has its keys, as panels with a position in
+// Segments follow one another by position, and then by head. A segment has its keys, as panels with a position in
 // each lane, and then its values, as panels with a dimension in each lane.
 type Cache struct {
 	heads, headSize        int
-	segments               int
 	keyFormat, valueFormat kernel.Format
 	data                   []byte
 }
@@ -28,13 +27,13 @@ type Cache struct {
 // New allocates a cache of F16 or Q8_0 values. headSize is a multiple of kernel.Width.
 func New(kind gguf.Type, heads, headSize, positions int) *Cache {
 	c := &Cache{
-		heads: heads, headSize: headSize, segments: Capacity(positions) / Segment,
+		heads: heads, headSize: headSize,
 		keyFormat: kernel.F16, valueFormat: kernel.F16,
 	}
 	if kind == gguf.Q8_0 {
 		c.keyFormat, c.valueFormat = kernel.Q8ByLanes, kernel.Q8ByRow
 	}
-	c.data = make([]byte, heads*c.segments*2*c.halfBytes())
+	c.data = kernel.Allocate(Capacity(positions) * c.RowBytes())
 	return c
 }
 
@@ -46,36 +45,37 @@ func (c *Cache) halfBytes() int { return c.keyFormat.Bytes(c.headSize) * Segment
 
 func (c *Cache) segment(head, index int) (keys, values []byte) {
 	half := c.halfBytes()
-	both := c.data[head*c.segments*2*half:][:c.segments*2*half][index*2*half:]
+	both := c.data[(index*c.heads+head)*2*half:]
 	return both[:half:half], both[half : 2*half : 2*half]
 }
 
-// Store writes one position. keys and values hold every head's, one after another.
-func (c *Cache) Store(position int, keys, values []float32) {
-	at := position % Segment
-	for head := range c.heads {
-		keyPanels, valuePanels := c.segment(head, position/Segment)
-		keyPanel := keyPanels[at/kernel.Width*c.keyFormat.Bytes(c.headSize):]
-		for first := 0; first < c.headSize; first += kernel.Width {
-			from := head*c.headSize + first
-			valuePanel := valuePanels[first/kernel.Width*c.valueFormat.Bytes(Segment):]
-			c.put(keyPanel[c.keyFormat.Bytes(first):], at%kernel.Width, kernel.Width, keys[from:][:kernel.Width])
-			c.put(valuePanel[c.valueFormat.Bytes(at):], 0, 1, values[from:][:kernel.Width])
-		}
-	}
+// A Writer is the scratch space to store a position in any cache of one shape.
+type Writer struct {
+	kernels *kernel.Set
+	row     []byte
+	block   kernel.Block
 }
 
-// put writes a block of values down one lane of rows that are so many lanes wide.
-func (c *Cache) put(rows []byte, lane, lanes int, block []float32) {
-	if c.keyFormat == kernel.F16 {
-		for i, v := range block {
-			gguf.PutHalf(rows[2*(i*lanes+lane):], v)
-		}
+// NewWriter returns a Writer for caches like c.
+func NewWriter(kernels *kernel.Set, c *Cache) *Writer {
+	return &Writer{kernels: kernels, row: make([]byte, c.RowBytes())}
+}
+
+// Store writes one position. keys and values hold every head's, one after another.
+func (w *Writer) Store(c *Cache, position int, keys, values []float32) {
+	w.encode(w.row, keys, c.keyFormat)
+	w.encode(w.row[len(w.row)/2:], values, c.valueFormat)
+	c.Import(position, w.row)
+}
+
+func (w *Writer) encode(dst []byte, x []float32, format kernel.Format) {
+	if format == kernel.F16 {
+		w.kernels.Narrow(dst, x)
 		return
 	}
-	var quants [kernel.Width]byte
-	gguf.PutHalf(rows[2*lane:], kernel.QuantizeBlock(quants[:], block))
-	for i, q := range quants {
-		rows[(2+i)*lanes+lane] = q
+	for ; len(x) > 0; dst, x = dst[format.Bytes(1):], x[kernel.Width:] {
+		quants, scale := w.kernels.Quantize(&w.block, x)
+		gguf.PutHalf(dst, scale)
+		copy(dst[2:], quants)
 	}
 }

@@ -8,30 +8,50 @@ func (c *Cache) RowBytes() int { return 2 * c.heads * c.halfBytes() / Segment }
 // Export writes one position to row as GGUF would store it: the keys of every head, then the values.
 // Saved states keep this form, whatever the cache's own layout.
 func (c *Cache) Export(position int, row []byte) {
-	c.eachPiece(position, row, func(stored, plain []byte) { copy(plain, stored) })
+	c.eachBlock(position, row, func(keyLanes, values, plainKeys, plainValues []byte) {
+		copy(plainValues, values)
+		lane, halves := position%kernel.Width, c.leadingHalves()
+		for i := 0; i < 2*halves; i += 2 {
+			*(*[2]byte)(plainKeys[i:]) = [2]byte(keyLanes[i*kernel.Width+2*lane:])
+		}
+		for i := 2 * halves; i < len(plainKeys); i++ {
+			plainKeys[i] = keyLanes[i*kernel.Width+lane]
+		}
+	})
 }
 
 // Import is the reverse of Export.
 func (c *Cache) Import(position int, row []byte) {
-	c.eachPiece(position, row, func(stored, plain []byte) { copy(stored, plain) })
+	c.eachBlock(position, row, func(keyLanes, values, plainKeys, plainValues []byte) {
+		copy(values, plainValues)
+		lane, halves := position%kernel.Width, c.leadingHalves()
+		for i := 0; i < 2*halves; i += 2 {
+			*(*[2]byte)(keyLanes[i*kernel.Width+2*lane:]) = [2]byte(plainKeys[i:])
+		}
+		for i := 2 * halves; i < len(plainKeys); i++ {
+			keyLanes[i*kernel.Width+lane] = plainKeys[i]
+		}
+	})
 }
 
-// eachPiece pairs the bytes of a position with their places in a plain row.
-func (c *Cache) eachPiece(position int, row []byte, move func(stored, plain []byte)) {
+// leadingHalves is how many half-precision numbers a block starts with. The rest of it is bytes.
+func (c *Cache) leadingHalves() int {
+	if c.keyFormat == kernel.F16 {
+		return kernel.Width
+	}
+	return 1
+}
+
+// eachBlock pairs each Width dimensions of a position with their places in a plain row. Its keys
+// are one lane of keyLanes.
+func (c *Cache) eachBlock(position int, row []byte, move func(keyLanes, values, plainKeys, plainValues []byte)) {
 	at, block := position%Segment, c.valueFormat.Bytes(1)
 	keys, values := row[:c.RowBytes()/2], row[c.RowBytes()/2:]
 	for head := range c.heads {
 		keyPanels, valuePanels := c.segment(head, position/Segment)
-		keyPanel, lane := keyPanels[at/kernel.Width*c.keyFormat.Bytes(c.headSize):], at%kernel.Width
+		keyPanel := keyPanels[at/kernel.Width*c.keyFormat.Bytes(c.headSize):]
 		for first := 0; first < c.headSize; first, keys, values = first+kernel.Width, keys[block:], values[block:] {
-			move(valuePanels[first/kernel.Width*c.valueFormat.Bytes(Segment)+at*block:][:block], values[:block])
-			rows := keyPanel[c.keyFormat.Bytes(first):]
-			for i, size := 0, 2; i < block; i += size {
-				if c.keyFormat != kernel.F16 && i > 0 { // past the scale
-					size = 1
-				}
-				move(rows[i*kernel.Width+lane*size:][:size], keys[i:][:size])
-			}
+			move(keyPanel[first*block:], valuePanels[(first/kernel.Width*Segment+at)*block:][:block], keys[:block], values[:block])
 		}
 	}
 }

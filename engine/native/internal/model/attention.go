@@ -6,6 +6,7 @@ import (
 	"github.com/decodebench/decodebench/engine/native/internal/meter"
 
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
+	"github.com/decodebench/decodebench/engine/native/internal/kvcache"
 	"github.com/decodebench/decodebench/internal/shape"
 )
 
@@ -22,16 +23,21 @@ type attentionScratch struct {
 	queries      kernel.Rows  // Heads × HeadSize
 	keys, values kernel.Rows  // KVHeads × HeadSize
 	mixed        kernel.Input // Heads × HeadSize
+	writers      []*kvcache.Writer
 }
 
-func newAttentionScratch(s shape.Shape) attentionScratch {
-	return attentionScratch{
+func newAttentionScratch(s *Sequence) attentionScratch {
+	t := attentionScratch{
 		projected: kernel.NewRows(BatchSize, s.Heads*s.QueryStride()),
 		queries:   kernel.NewRows(BatchSize, s.Heads*s.HeadSize),
 		keys:      kernel.NewRows(BatchSize, s.KVHeads*s.HeadSize),
 		values:    kernel.NewRows(BatchSize, s.KVHeads*s.HeadSize),
-		mixed:     kernel.NewInput(BatchSize, s.Heads*s.HeadSize),
+		mixed:     s.newInput(s.Heads * s.HeadSize),
 	}
+	for i := 0; i < BatchSize && len(s.caches) > 0; i++ {
+		t.writers = append(t.writers, kvcache.NewWriter(s.kernels, s.caches[0]))
+	}
+	return t
 }
 
 func (l *loader) attention() *attention {
@@ -50,8 +56,7 @@ func (*attention) operation() meter.Operation { return meter.Attention }
 func (a *attention) forward(s *Sequence) {
 	t := &s.attention
 	s.multiply(&s.normed, product{a.query, t.projected}, product{a.key, t.keys}, product{a.value, t.values})
-	s.eachRow((*storeKV)(a))
-	s.eachRow((*prepareQueries)(a))
+	s.eachRow((*prepareHeads)(a))
 	s.attender.Attend(t.mixed.Rows, t.queries, s.caches[a.cache], s.position, len(s.tokens))
 	s.eachRow(gateAttention{})
 	s.multiply(&t.mixed, product{a.output, s.update})
@@ -74,12 +79,14 @@ func (a *storeKV) doRow(s *Sequence, row int) {
 	for head := range s.KVHeads {
 		s.place(keys[head*s.HeadSize:][:s.HeadSize], a.keyNorm, row)
 	}
-	s.caches[a.cache].Store(s.position+row, keys, values)
+	s.attention.writers[row].Store(s.caches[a.cache], s.position+row, keys, values)
 }
 
-type prepareQueries attention
+// prepareHeads stores a row's keys and values, and readies its queries.
+type prepareHeads attention
 
-func (a *prepareQueries) doRow(s *Sequence, row int) {
+func (a *prepareHeads) doRow(s *Sequence, row int) {
+	(*storeKV)(a).doRow(s, row)
 	projected, queries := s.attention.projected.Row(row), s.attention.queries.Row(row)
 	if a.queryBias != nil {
 		s.kernels.Add(projected, a.queryBias)

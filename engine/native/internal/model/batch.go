@@ -10,10 +10,9 @@ import (
 )
 
 const (
-	// rowsPerTask keeps the row-wise work of a decode step on one thread.
-	rowsPerTask = 8
-	// tasksPerThread leaves tasks for the others to take when one thread is held up.
-	tasksPerThread = 4
+	// Handing a task to another thread takes about as long as row-wise work on so many values of
+	// the residual stream, or as multiplying a row by so many bytes of weights.
+	valuesPerTask, bytesPerTask = 1024, 16 << 10
 )
 
 // jobs holds the arguments of the parallel loop in progress, so that starting one does not allocate.
@@ -32,15 +31,17 @@ type rowStage interface {
 type rowJob struct {
 	s     *Sequence
 	stage rowStage
+	tasks int
 }
 
 func (s *Sequence) eachRow(stage rowStage) {
-	s.rows = rowJob{s, stage}
-	s.pool.Run((len(s.tokens)+rowsPerTask-1)/rowsPerTask, &s.rows)
+	s.rows = rowJob{s, stage, min(len(s.tokens), max(1, len(s.tokens)*s.Width/valuesPerTask))}
+	s.pool.Run(s.rows.tasks, &s.rows)
 }
 
 func (j *rowJob) Do(task, _ int) {
-	for row := task * rowsPerTask; row < min((task+1)*rowsPerTask, len(j.s.tokens)); row++ {
+	rows := len(j.s.tokens)
+	for row := task * rows / j.tasks; row < (task+1)*rows/j.tasks; row++ {
 		j.stage.doRow(j.s, row)
 	}
 }
@@ -60,7 +61,7 @@ func (s *Sequence) begin(tokens []engine.Token, position int) {
 // embed starts the residual stream.
 type embed struct{}
 
-func (embed) doRow(s *Sequence, row int) { lookUp(s.residual.Row(row), &s.embedding, s.tokens[row]) }
+func (embed) doRow(s *Sequence, row int) { s.embedding.lookUp(s.residual.Row(row), s.tokens[row]) }
 
 type norm struct {
 	dst     *kernel.Input
@@ -104,28 +105,31 @@ func (s *Sequence) multiply(in *kernel.Input, products ...product) {
 func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, products ...product) {
 	j := &s.products
 	*j = productJob{s: s, in: in, first: first, rows: rows, products: append(j.products[:0], products...)}
+	bytes := 0
 	for _, p := range products {
 		j.panels += p.matrix.Panels()
+		bytes += p.matrix.Panels() * p.matrix.PanelBytes()
 	}
-	j.tasks = min(j.panels, tasksPerThread*s.pool.Size())
+	j.tasks = min(j.panels, max(1, rows*bytes/bytesPerTask))
 	s.pool.Run(j.tasks, j)
 }
 
-func (j *productJob) Do(task, worker int) {
+func (j *productJob) Do(task, _ int) {
 	from, to := task*j.panels/j.tasks, (task+1)*j.panels/j.tasks
 	for _, p := range j.products {
 		for panel := max(from, 0); panel < min(to, p.matrix.Panels()); panel++ {
-			j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, panel, j.s.panels[worker])
+			j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, panel)
 		}
 		from, to = from-p.matrix.Panels(), to-p.matrix.Panels()
 	}
 }
 
-func (s *Sequence) score(output *kernel.Matrix, in *kernel.Input, first, rows int) kernel.Rows {
+// score multiplies hidden rows by the parts of an output matrix, which make so many logits in all.
+func (s *Sequence) score(first, rows, outputs int, parts ...product) kernel.Rows {
 	defer s.pool.Meter.Enter(s.pool.Meter.Enter(meter.OutputHead))
-	s.multiplyRows(in, first, rows, product{output, s.logits})
+	s.multiplyRows(&s.hidden, first, rows, parts...)
 	for row := range rows {
-		padding := s.logits.Row(row)[s.Vocabulary:]
+		padding := s.logits.Row(row)[outputs:kernel.Padded(outputs)]
 		for i := range padding {
 			padding[i] = float32(math.Inf(-1))
 		}

@@ -20,7 +20,8 @@ import (
 type Model struct {
 	shape.Shape
 
-	embedding   gguf.Tensor
+	embedding   table
+	roundings   kernel.Rounding // that the matrices need of their inputs
 	blocks      []block
 	head        head
 	mtp         *mtp      // nil unless asked for
@@ -49,14 +50,19 @@ type mixer interface {
 // Load prepares the weights of a file that has passed [Check], with its MTP block if withMTP.
 func Load(file *gguf.File, s shape.Shape, withMTP bool) *Model {
 	l := &loader{file: file, shape: s}
-	m := &Model{Shape: s, embedding: l.tensor("token_embd.weight")}
-	m.head = head{l.vector("output_norm.weight"), l.matrix(outputName(file))}
+	m := &Model{Shape: s, embedding: table{mapped: l.tensor("token_embd.weight")}}
+	m.head = head{l.vector("output_norm.weight"), l.matrix("output.weight")}
+	if m.head.output == nil { // tied to the embedding
+		m.head.output = l.matrix("token_embd.weight")
+		m.embedding = table{packed: m.head.output}
+	}
 	for layer := range s.Layers {
 		m.blocks = append(m.blocks, l.block(layer))
 	}
 	if withMTP {
 		m.mtp = l.mtp(m)
 	}
+	m.roundings = l.packer.Pack(file.Evict) // or the weights would be resident twice
 	l.prefix = ""
 	divisors := l.vector("rope_freqs.weight")
 	for pair := range s.Rotary / 2 {
@@ -69,19 +75,12 @@ func Load(file *gguf.File, s shape.Shape, withMTP bool) *Model {
 	return m
 }
 
-// outputName names the output matrix, which many models tie to the embedding.
-func outputName(file *gguf.File) string {
-	if _, ok := file.Tensor("output.weight"); ok {
-		return "output.weight"
-	}
-	return "token_embd.weight"
-}
-
 // A loader finds tensors under a prefix. Those that the file lacks are optional, and come as nil.
 type loader struct {
 	file              *gguf.File
 	shape             shape.Shape
 	prefix            string
+	packer            kernel.Packer
 	caches, deltaNets int // layers of each kind so far
 }
 
@@ -105,10 +104,7 @@ func (l *loader) matrix(name string) *kernel.Matrix {
 	if t.Data == nil {
 		return nil
 	}
-	if kernel.Packs(t.Type) {
-		defer l.file.Evict() // or the weights would be resident twice
-	}
-	return kernel.NewMatrix(t)
+	return l.packer.Add(t)
 }
 
 func (l *loader) block(layer int) block {
@@ -147,7 +143,17 @@ func (b *block) doRow(s *Sequence, row int) {
 	s.kernels.Seal(&s.activation, row)
 }
 
-// lookUp writes a token's row of an embedding table to dst.
-func lookUp(dst []float32, table *gguf.Tensor, token engine.Token) {
-	table.Type.Decode(dst, table.Data[int(token)*table.Type.Bytes(len(dst)):])
+// A table is an embedding. One that is also the output matrix is read from there, so that the file's
+// copy need not be resident.
+type table struct {
+	mapped gguf.Tensor
+	packed *kernel.Matrix
+}
+
+func (t *table) lookUp(dst []float32, token engine.Token) {
+	if t.packed != nil {
+		t.packed.Row(dst, int(token))
+		return
+	}
+	t.mapped.Type.Decode(dst, t.mapped.Data[int(token)*t.mapped.Type.Bytes(len(dst)):])
 }

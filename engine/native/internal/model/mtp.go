@@ -1,31 +1,29 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
-	"github.com/decodebench/decodebench/internal/gguf"
 )
 
 // mtp is the multi-token prediction block. At each position it takes that token and the normed
 // hidden state from the position before, and predicts the next token.
 type mtp struct {
-	embedding             gguf.Tensor
+	embedding             table
 	tokenNorm, hiddenNorm []float32
 	join                  *kernel.Matrix
 	block                 block
 	attention             *attention
 	head                  head
+	special               []engine.Token
 }
 
 func (l *loader) mtp(trunk *Model) *mtp {
-	m := &mtp{block: l.block(l.shape.Layers), embedding: trunk.embedding, head: trunk.head}
+	m := &mtp{block: l.block(l.shape.Layers), embedding: trunk.embedding, head: trunk.head, special: specialTokens(l.file.Metadata)}
 	m.attention = m.block.mixer.(*attention)
 	m.tokenNorm, m.hiddenNorm = l.vector("nextn.enorm.weight"), l.vector("nextn.hnorm.weight")
 	m.join = l.matrix("nextn.eh_proj.weight")
 	if own := l.tensor("nextn.embed_tokens.weight"); own.Data != nil {
-		m.embedding = own
+		m.embedding = table{mapped: own}
 	}
 	if own := l.vector("nextn.shared_head_norm.weight"); own != nil {
 		m.head.norm = own
@@ -55,7 +53,7 @@ func (m *mtp) doRow(s *Sequence, row int) {
 
 func (m *mtp) joinRow(s *Sequence, row int, before []float32) {
 	token, hidden := s.joined.Row(row)[:s.Width], s.joined.Row(row)[s.Width:]
-	lookUp(token, &m.embedding, s.tokens[row])
+	m.embedding.lookUp(token, s.tokens[row])
 	s.kernels.RMSNorm(token, token, m.tokenNorm, s.Epsilon)
 	s.kernels.RMSNorm(hidden, before, m.hiddenNorm, s.Epsilon)
 	s.kernels.Seal(&s.joined, row)
@@ -68,14 +66,14 @@ func (s *Sequence) Draft(window []engine.Token) error {
 		return err
 	}
 	m, before := s.mtp, s.lastHidden
+	s.shortlist.see(window[:1], s.length)
 	for i := range len(window) - 1 {
 		s.begin(window[i:i+1], s.length+i)
 		m.joinRow(s, 0, before)
 		s.multiply(&s.joined, product{m.join, s.residual})
 		m.block.forward(s, false)
 		s.normalize(&s.hidden, m.head.norm, true)
-		logits := s.score(m.head.output, &s.hidden, 0, 1).Row(0)
-		window[i+1] = engine.Token(max(0, slices.Index(logits, s.kernels.Largest(logits))) % s.Vocabulary)
+		window[i+1] = s.shortlist.likeliest(s)
 		before = s.hidden.Row(0)
 	}
 	return nil

@@ -36,8 +36,9 @@ type Sequence struct {
 	length     int
 	caches     []*kvcache.Cache // one for each attention layer, then the MTP block's
 	recurrent  []*recurrent
-	slot       int       // which of each recurrent layer's states is the current one
-	lastHidden []float32 // the trunk's normed output for the last token; zeros before the first
+	kept       int        // tokens of a tentative pass that the recurrent layers have yet to catch up with
+	shortlist  *shortlist // nil without an MTP block
+	lastHidden []float32  // the trunk's normed output for the last token; zeros before the first
 
 	batch
 	scratch
@@ -48,7 +49,7 @@ type Sequence struct {
 type batch struct {
 	tokens    []engine.Token
 	position  int  // of the first token
-	tentative bool // whether the recurrent state after every token is kept
+	tentative bool // whether tokens after the first may be dropped
 }
 
 // scratch has a row for each token of a batch, of the width noted.
@@ -63,7 +64,6 @@ type scratch struct {
 	attention        attentionScratch
 	deltaNet         deltaNetScratch
 	joined           kernel.Input // 2·Width: the MTP block's input
-	panels           [][]float32  // for each worker, room to decode weights
 }
 
 // NewSequence returns an empty sequence. Every buffer is sized from m and options.
@@ -73,7 +73,8 @@ func NewSequence(m *Model, kernels *kernel.Set, p *pool.Pool, options Options) *
 	caches := m.AttentionLayers()
 	if m.mtp != nil {
 		caches++
-		s.joined = kernel.NewInput(BatchSize, 2*m.Width)
+		s.joined = s.newInput(2 * m.Width)
+		s.DraftFrom(LikelyTokens, SeenTokens)
 	}
 	for range caches {
 		s.caches = append(s.caches, kvcache.New(options.KVType, m.KVHeads, m.HeadSize, options.Positions))
@@ -82,14 +83,15 @@ func NewSequence(m *Model, kernels *kernel.Set, p *pool.Pool, options Options) *
 		s.recurrent = append(s.recurrent, newRecurrent(m.Shape, options.Window))
 	}
 	s.residual, s.update = kernel.NewRows(BatchSize, m.Width), kernel.NewRows(BatchSize, m.Width)
-	s.normed, s.hidden = kernel.NewInput(BatchSize, m.Width), kernel.NewInput(BatchSize, m.Width)
-	s.gate, s.activation = kernel.NewRows(BatchSize, m.FeedForward), kernel.NewInput(BatchSize, m.FeedForward)
+	s.normed, s.hidden = s.newInput(m.Width), s.newInput(m.Width)
+	s.gate, s.activation = kernel.NewRows(BatchSize, m.FeedForward), s.newInput(m.FeedForward)
 	s.angles, s.logits = kernel.NewRows(BatchSize, m.Rotary), kernel.NewRows(options.Window, m.Vocabulary)
-	s.attention, s.deltaNet = newAttentionScratch(m.Shape), newDeltaNetScratch(m.Shape)
-	for range p.Size() {
-		s.panels = append(s.panels, make([]float32, kernel.ScratchSize(widestInput(m.Shape))))
-	}
+	s.attention, s.deltaNet = newAttentionScratch(s), newDeltaNetScratch(s)
 	return s
+}
+
+func (s *Sequence) newInput(size int) kernel.Input {
+	return kernel.NewInput(BatchSize, size, s.roundings)
 }
 
 // Len returns the number of tokens held.
@@ -132,16 +134,13 @@ func (s *Sequence) forward(tokens []engine.Token, tentative bool) error {
 // Keep adds the first n tokens of the last pass, at least one, and forgets the rest.
 func (s *Sequence) Keep(n int) {
 	s.pool.Meter.Begin(meter.Rollback, meter.Other)
-	for _, r := range s.recurrent {
-		s.pool.Meter.Enter(meter.DeltaNet)
-		r.keep(n)
-	}
-	if s.tentative {
-		s.slot = (s.slot + n - 1) % s.options.Window
+	if s.kept = 0; s.tentative {
+		s.kept = n
 	}
 	if s.mtp != nil {
 		s.pool.Meter.Begin(meter.Draft, meter.Attention)
 		s.tokens = s.tokens[:n]
+		s.shortlist.see(s.tokens, s.length)
 		s.mtp.absorb(s)
 	}
 	copy(s.lastHidden, s.hidden.Row(n-1))
@@ -151,7 +150,7 @@ func (s *Sequence) Keep(n int) {
 // Logits scores up to Window rows of the last pass. The result lasts until the next Logits or
 // Draft, and its rows are padded with −Inf.
 func (s *Sequence) Logits(first, rows int) kernel.Rows {
-	return s.score(s.head.output, &s.hidden, first, rows)
+	return s.score(first, rows, s.Vocabulary, product{s.head.output, s.logits})
 }
 
 // NextLogits scores the token after those held, as Logits does. It needs the last of them to have

@@ -13,10 +13,13 @@ func (s Snapshot) Len() int { return s.length }
 
 // eachState visits every part of the state that is not stored by position.
 func (s *Sequence) eachState(visit func([]float32)) {
+	s.settle()
 	visit(s.lastHidden)
 	for _, r := range s.recurrent {
-		visit(r.history())
-		visit(r.states.Row(s.slot))
+		for vector := range s.ConvChannels() / s.StateSize {
+			visit(r.inputs.Row(vector)[:(s.ConvKernel-1)*s.StateSize])
+		}
+		visit(r.states.Data)
 	}
 }
 
@@ -29,7 +32,7 @@ func (s *Sequence) Snapshot() Snapshot {
 
 // Restore returns to a snapshot. The zero Snapshot is the empty sequence.
 func (s *Sequence) Restore(snapshot Snapshot) {
-	s.length = snapshot.length
+	s.length, s.kept = snapshot.length, 0
 	s.eachState(func(part []float32) {
 		clear(part)
 		snapshot.state = snapshot.state[copy(part, snapshot.state):]

@@ -39,10 +39,11 @@ func (s *Sequence) Export(w io.Writer) (err error) {
 }
 
 // Import replaces the state by one of so many tokens, which there must be room for. After an error
-// the sequence is empty.
+// the sequence is empty. Recognize should follow.
 func (s *Sequence) Import(r io.Reader, tokens int) (err error) {
-	s.length = tokens
-	buffer := make([]byte, 4*max(s.Width, s.ConvKernel*s.ConvChannels()))
+	s.length, s.kept = tokens, 0
+	s.Recognize(nil)
+	buffer := make([]byte, 4*max(s.Width, s.StateSize))
 	s.eachRun(func(run []float32) {
 		if err == nil {
 			_, err = io.ReadFull(r, buffer[:4*len(run)])
@@ -64,14 +65,20 @@ func (s *Sequence) Import(r io.Reader, tokens int) (err error) {
 	return err
 }
 
-// eachRun visits what eachState does, but each recurrent matrix by rows rather than by panels.
+// eachRun visits what eachState does, but the convolution's past by token, and each recurrent
+// matrix by rows rather than by panels.
 func (s *Sequence) eachRun(visit func([]float32)) {
+	s.settle()
 	visit(s.lastHidden)
 	size := s.StateSize
 	for _, r := range s.recurrent {
-		visit(r.history())
+		for token := range s.ConvKernel - 1 {
+			for vector := range s.ConvChannels() / size {
+				visit(r.inputs.Row(vector)[token*size:][:size])
+			}
+		}
 		for row := range s.ValueHeads * size {
-			matrix := r.states.Row(s.slot)[row/size*size*size:]
+			matrix := r.states.Row(row / size)
 			for first := 0; first < size; first += kernel.Width {
 				visit(matrix[first*size+row%size*kernel.Width:][:kernel.Width])
 			}

@@ -2,6 +2,9 @@
 //
 // A token has about a hundred parallel regions of a few microseconds each, far too short to wake
 // a thread for. So workers spin for a moment after each one, and park only when none follows.
+//
+// Each thread does a run of consecutive tasks in order, so that it reads memory as one stream. Then
+// it takes what is left from the far ends of the others' runs.
 package pool
 
 import (
@@ -33,11 +36,10 @@ type Pool struct {
 	Meter *meter.Meter
 
 	job              Job
-	tasks            int
 	working, waiting context.Context // the profiler's labels for the job, or nil
 
 	// A worker reads the fields above only while it holds a claimed task, when Run cannot return.
-	unclaimed  counter
+	unclaimed  []counter // for each worker, the end of its run <<32 | its next task
 	unfinished counter
 	parked     counter
 
@@ -49,11 +51,14 @@ type Pool struct {
 type counter struct {
 	_ [64]byte
 	atomic.Int64
+	_ [56]byte
 }
+
+const runEnd = 1 << 32
 
 // New starts a pool of size threads, counting the caller's.
 func New(size int) *Pool {
-	p := &Pool{wake: make(chan struct{}, size-1)}
+	p := &Pool{wake: make(chan struct{}, size-1), unclaimed: make([]counter, size)}
 	for worker := 1; worker < size; worker++ {
 		p.workers.Go(func() { p.serve(worker) })
 	}
@@ -61,7 +66,7 @@ func New(size int) *Pool {
 }
 
 // Size returns the number of threads.
-func (p *Pool) Size() int { return cap(p.wake) + 1 }
+func (p *Pool) Size() int { return len(p.unclaimed) }
 
 // Run calls job.Do for every task below tasks and returns when all are done. It does not allocate.
 func (p *Pool) Run(tasks int, job Job) {
@@ -71,10 +76,14 @@ func (p *Pool) Run(tasks int, job Job) {
 		}
 		return
 	}
-	p.job, p.tasks = job, tasks
+	p.job = job
 	p.working, p.waiting = p.Meter.Labels()
 	p.unfinished.Store(int64(tasks))
-	p.unclaimed.Store(int64(tasks))
+	for worker, end := p.Size()-1, tasks; worker >= 0; worker-- {
+		start := (worker*tasks + p.Size() - 1) / p.Size()
+		p.unclaimed[worker].Store(int64(end)*runEnd + int64(start))
+		end = start
+	}
 	for range p.parked.Load() {
 		select {
 		case p.wake <- struct{}{}:
@@ -96,17 +105,31 @@ func (p *Pool) await() {
 	}
 }
 
+// claim takes the first or the last task of a run.
+func (c *counter) claim(first bool) (task int, ok bool) {
+	for run := c.Load(); run%runEnd < run/runEnd; run = c.Load() {
+		if first && c.CompareAndSwap(run, run+1) {
+			return int(run % runEnd), true
+		}
+		if !first && c.CompareAndSwap(run, run-runEnd) {
+			return int(run/runEnd) - 1, true
+		}
+	}
+	return 0, false
+}
+
 // drain does tasks until none is left to claim.
 func (p *Pool) drain(worker int) {
 	var done int64
 	var waiting context.Context
-	for left := p.unclaimed.Load(); left > 0; left = p.unclaimed.Load() {
-		if p.unclaimed.CompareAndSwap(left, left-1) {
+	for i := range p.unclaimed {
+		run := &p.unclaimed[(worker+i)%p.Size()]
+		for task, ok := run.claim(i == 0); ok; task, ok = run.claim(i == 0) {
 			if done == 0 && worker > 0 && p.working != nil {
 				pprof.SetGoroutineLabels(p.working)
 				waiting = p.waiting
 			}
-			p.job.Do(p.tasks-int(left), worker)
+			p.job.Do(task, worker)
 			done++
 		}
 	}
@@ -118,7 +141,7 @@ func (p *Pool) drain(worker int) {
 
 func (p *Pool) serve(worker int) {
 	for open := true; open; {
-		for p.spin() {
+		for p.spin(worker) {
 			p.drain(worker)
 		}
 		// A job that starts just before this is not lost: the caller does every unclaimed task.
@@ -129,10 +152,10 @@ func (p *Pool) serve(worker int) {
 }
 
 // spin reports whether work appeared within spinTime.
-func (p *Pool) spin() bool {
+func (p *Pool) spin(worker int) bool {
 	for start := time.Now(); time.Since(start) < spinTime; {
 		for range pollsPerCheck {
-			if p.unclaimed.Load() > 0 {
+			if run := p.unclaimed[worker].Load(); run%runEnd < run/runEnd {
 				return true
 			}
 		}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+// multiplyBlock multiplies the block that starts at offset by an input block of each row. A K
+// type's products are scaled and added to the totals; the others' are left in the dots.
+func (t *tile) multiplyBlock(offset int) {
+	share := t.spanBytes() / t.blocks * 2 / t.perPanel()
+	group := t.quadsPerScale()
+	if t.lanes == 8 && t.bits < 8 {
+		group = t.quadsPerWord()
+	}
+	for quad, fetched := 0, 0; quad < quads; quad++ {
+		for ; fetched*quads < share*(quad+1); fetched += 64 {
+			PREFETCHT0(t.cursor.Offset(fetched))
+		}
+		t.loadQuad(t.block.Idx(t.half, 2).Offset(offset+headerBytes), quad)
+		for i := range t.dots {
+			if i%2 == 0 {
+				VBROADCASTSS(t.in.row(i/2).Offset(4*quad), t.input)
+			}
+			t.multiplyQuad(i, quad%group == 0)
+		}
+		switch {
+		case (quad+1)%group != 0:
+		case t.blocks > 1:
+			t.addToTotals(offset, quad/t.quadsPerScale())
+		case t.lanes == 8 && t.bits < 8:
+			t.widen(quad < group, quad == quads-1)
+		}
+	}
+	advance(t.cursor, share)
+}
+
+// loadQuad readies the weights. Both instruction sets want them unsigned: for 8 bits, VNNI takes
+// them plus 128, but VPMADDUBSW would saturate on that, so AVX2 moves their signs to the input.
+func (t *tile) loadQuad(runs Mem, quad int) {
+	for v, w := range t.weights {
+		at := runs.Offset(v * t.bytes())
+		if t.bits < 8 {
+			t.unpack(t.coding, quad, at, w, t.spare)
+			continue
+		}
+		VMOVUPS(at.Offset(quad*runBytes), w)
+		if t.lanes == 16 {
+			VPXORD(constant("bytes80", 0x80*eachByte), w, w)
+		} else {
+			VPABSB(w, t.factors[v])
+		}
+	}
+}
+
+// multiplyQuad adds to dot i, or starts it. On AVX2, with fewer than 8 bits, a dot is two words.
+func (t *tile) multiplyQuad(i int, start bool) {
+	dot, w, product := t.dots[i], t.weights[i%2], t.spare
+	if t.lanes == 16 {
+		if start {
+			zero(dot)
+		}
+		VPDPBUSD(t.input, w, dot)
+		return
+	}
+	if start {
+		product = dot
+	}
+	add := VPADDW
+	if t.bits == 8 {
+		VPSIGNB(w, t.input, product)
+		VPMADDUBSW(product, t.factors[i%2], product)
+		VPMADDWD(t.ones, product, product)
+		add = VPADDD
+	} else {
+		VPMADDUBSW(t.input, w, product)
+	}
+	if !start {
+		add(product, dot, dot)
+	}
+}
+
+// addToTotals multiplies the dots by the first or second byte of the header.
+func (t *tile) addToTotals(offset, which int) {
+	load, multiply := headerWords, VPMADDWD
+	if t.lanes == 16 {
+		load, multiply = headerInteger, VPMULLD
+	}
+	for v, factor := range t.factors {
+		load(t.header(offset, v), which, factor)
+	}
+	for i, dot := range t.dots {
+		multiply(t.factors[i%2], dot, dot)
+		if total := t.totals[i]; IsMem(total) {
+			VPADDD(total, dot, dot)
+			VMOVUPS(dot, total)
+		} else {
+			VPADDD(dot, total, total)
+		}
+	}
+}
+
+// widen adds each dot's two words. Until a block's last group, the totals keep the sum so far.
+func (t *tile) widen(first, last bool) {
+	for i, dot := range t.dots {
+		VPMADDWD(words(1), dot, dot)
+		if !first {
+			VPADDD(t.totals[i], dot, dot)
+		}
+		if !last {
+			VMOVUPS(dot, t.totals[i])
+		}
+	}
+}

@@ -8,7 +8,7 @@ import (
 // multiplyBlock multiplies the block that starts at offset by an input block of each row. A K
 // type's products are scaled and added to the totals; the others' are left in the dots.
 func (t *tile) multiplyBlock(offset int) {
-	share := t.spanBytes() / t.blocks * 2 / t.perPanel()
+	share := t.spanBytes() / t.blocks / t.perPanel() // of each panel, to prefetch meanwhile
 	group := t.quadsPerScale()
 	if t.lanes == 8 && t.bits < 8 {
 		group = t.quadsPerWord()
@@ -16,11 +16,15 @@ func (t *tile) multiplyBlock(offset int) {
 	for quad, fetched := 0, 0; quad < quads; quad++ {
 		for ; fetched*quads < share*(quad+1); fetched += 64 {
 			PREFETCHT0(t.cursor.Offset(fetched))
+			PREFETCHT0(t.cursor.Idx(t.gap, 1).Offset(fetched - t.spanBytes()/2))
 		}
 		t.loadQuad(t.block.Idx(t.half, 2).Offset(offset+headerBytes), quad)
 		for i := range t.dots {
 			if i%2 == 0 {
 				VBROADCASTSS(t.in.row(i/2).Offset(4*quad), t.input)
+			}
+			if i%2 == 0 && t.signs != nil {
+				VBROADCASTSS(t.in.row(i/2).Offset(splitSigns+4*quad), t.signs)
 			}
 			t.multiplyQuad(i, quad%group == 0)
 		}
@@ -35,8 +39,8 @@ func (t *tile) multiplyBlock(offset int) {
 	advance(t.cursor, share)
 }
 
-// loadQuad readies the weights. Both instruction sets want them unsigned: for 8 bits, VNNI takes
-// them plus 128, but VPMADDUBSW would saturate on that, so AVX2 moves their signs to the input.
+// loadQuad readies the weights. A product needs one side unsigned, so VNNI takes 8-bit weights plus
+// 128. VPMADDUBSW would saturate on that, and AVX2 takes a split input instead.
 func (t *tile) loadQuad(runs Mem, quad int) {
 	for v, w := range t.weights {
 		at := runs.Offset(v * t.bytes())
@@ -47,8 +51,6 @@ func (t *tile) loadQuad(runs Mem, quad int) {
 		VMOVUPS(at.Offset(quad*runBytes), w)
 		if t.lanes == 16 {
 			VPXORD(constant("bytes80", 0x80*eachByte), w, w)
-		} else {
-			VPABSB(w, t.factors[v])
 		}
 	}
 }
@@ -63,20 +65,21 @@ func (t *tile) multiplyQuad(i int, start bool) {
 		VPDPBUSD(t.input, w, dot)
 		return
 	}
+	if t.bits == 8 {
+		if start {
+			VBROADCASTSS(t.in.row(i/2).Offset(inputSums), dot)
+		}
+		VPXOR(t.signs, w, product)
+		VPMADDUBSW(product, t.input, product)
+		VPMADDWD(t.ones, product, product)
+		VPADDD(product, dot, dot)
+		return
+	}
 	if start {
 		product = dot
 	}
-	add := VPADDW
-	if t.bits == 8 {
-		VPSIGNB(w, t.input, product)
-		VPMADDUBSW(product, t.factors[i%2], product)
-		VPMADDWD(t.ones, product, product)
-		add = VPADDD
-	} else {
-		VPMADDUBSW(t.input, w, product)
-	}
-	if !start {
-		add(product, dot, dot)
+	if VPMADDUBSW(t.input, w, product); !start {
+		VPADDW(product, dot, dot)
 	}
 }
 

@@ -5,8 +5,9 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// The layout of a quantised input block; see input.go in package kernel.
+// The layouts of a quantised input block and a split one; see input.go in package kernel.
 const blockValues, inputScale, inputSums, inputBytes = 32, 32, 36, 40
+const splitSigns, splitBytes = 40, 72
 
 func (x *isa) quantize() {
 	x.function("quantize", "(dst []byte, x []float32, span int)", func() {
@@ -62,5 +63,27 @@ func (x *isa) quantize() {
 		})
 		SUBQ(integer("span"), left)
 		JG(LabelRef("span"))
+	})
+}
+
+func (x *isa) split() {
+	x.function("split", "(dst, blocks []byte)", func() {
+		quants, signs, none, spare := x.vector(), x.vector(), x.vector(), x.vector()
+		dst, src, scale := pointer("dst"), pointer("blocks"), GP32()
+		zero(none)
+		loop("block", length("blocks"), inputBytes, func() {
+			VMOVDQU(src, quants)
+			VPCMPGTB(quants, none, signs)
+			VPABSB(quants, quants)
+			VMOVDQU(quants, dst)
+			VMOVDQU(signs, dst.Offset(splitSigns))
+			MOVL(src.Offset(inputScale), scale)
+			MOVL(scale, dst.Offset(inputScale))
+			VPAND(signs, quants, quants)
+			VPSADBW(none, quants, quants)
+			VMOVD(x.reduce(VPADDD, quants, spare), dst.Offset(inputSums))
+			advance(src, inputBytes)
+			advance(dst, splitBytes)
+		})
 	})
 }

@@ -32,6 +32,9 @@ func main() {
 	} {
 		x.elementwise()
 		x.quantize()
+		if x.lanes == 8 {
+			x.split()
+		}
 		x.deltaStep()
 		for _, rows := range x.tiles {
 			for _, f := range formats {
@@ -40,7 +43,7 @@ func main() {
 		}
 		for _, rows := range []int{1, 2, 3, 4} {
 			for _, c := range codings {
-				x.mulQuantized(c, rows)
+				x.mulPair(c, rows)
 			}
 		}
 	}

@@ -33,7 +33,7 @@ type pass struct {
 	input        reg.VecPhysical
 	scales       Mem // of Q8ByLanes, as floats
 	panel, ahead Mem
-	pace         reg.Register
+	pace, gap    reg.Register // of the prefetches: their step, and from one to the other
 }
 
 func (x *isa) mulPanels(f format, rows int) {
@@ -47,6 +47,10 @@ func (x *isa) mulPanels(f format, rows int) {
 		for range rows {
 			p.sums = append(p.sums, x.vectors(vectors))
 		}
+		p.gap = integer("depth")
+		IMULQ(p.pace, p.gap)
+		NEGQ(p.gap)
+		ADDQ(integer("dataStride"), p.gap)
 		if vectors < x.perPanel() {
 			INCQ(p.pace)
 			SHRQ(U8(1), p.pace)
@@ -102,9 +106,8 @@ func (p *pass) store(column reg.Register) {
 
 // addRow adds one row of a panel, times the next value of each input row, to the sums.
 func (p *pass) addRow(in strided, data Mem) {
-	for line := 0; line < p.rowBytes*len(p.values)/p.perPanel(); line += 64 {
-		PREFETCHT0(p.ahead.Offset(line))
-	}
+	PREFETCHT0(p.ahead)
+	PREFETCHT0(p.ahead.Idx(p.gap, 1))
 	if p.format == q8ByRow {
 		VPBROADCASTW(data, p.input.AsY())
 		VCVTPH2PS(p.half(p.input), p.input)

@@ -32,6 +32,9 @@ func expAVX2(x []float32, shift float32, scale float32) float32
 func quantizeAVX2(dst []byte, x []float32, span int)
 
 //go:noescape
+func splitAVX2(dst []byte, blocks []byte)
+
+//go:noescape
 func deltaStepAVX2(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 
 //go:noescape
@@ -110,76 +113,76 @@ func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride in
 func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
 func sumSquaresAVX512(x []float32) float32
@@ -272,73 +275,73 @@ func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride 
 func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 
 //go:noescape
-func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ4KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ4KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ5KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ5KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 
 //go:noescape
-func mulQ6KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+func mulQ6KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)

@@ -654,6 +654,38 @@ DATA byteOnes<>+56(SB)/4, $0x01010101
 DATA byteOnes<>+60(SB)/4, $0x01010101
 GLOBL byteOnes<>(SB), RODATA|NOPTR, $64
 
+// func splitAVX2(dst []byte, blocks []byte)
+// Requires: AVX, AVX2
+TEXT ·splitAVX2(SB), $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   blocks_base+24(FP), CX
+	VXORPS Y2, Y2, Y2
+	MOVQ   blocks_len+32(FP), BX
+
+block:
+	VMOVDQU      (CX), Y0
+	VPCMPGTB     Y0, Y2, Y1
+	VPABSB       Y0, Y0
+	VMOVDQU      Y0, (AX)
+	VMOVDQU      Y1, 40(AX)
+	MOVL         32(CX), DX
+	MOVL         DX, 32(AX)
+	VPAND        Y1, Y0, Y0
+	VPSADBW      Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X3
+	VPADDD       X3, X0, X0
+	VPSHUFD      $0x4e, X0, X3
+	VPADDD       X3, X0, X0
+	VPSHUFD      $0xb1, X0, X3
+	VPADDD       X3, X0, X0
+	VMOVD        X0, 36(AX)
+	ADDQ         $+40, CX
+	ADDQ         $+72, AX
+	SUBQ         $0x28, BX
+	JG           block
+	VZEROUPPER
+	RET
+
 // func deltaStepAVX2(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 // Requires: AVX, FMA3
 TEXT ·deltaStepAVX2(SB), $0-152
@@ -746,239 +778,15 @@ update:
 // func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulF32Rows1AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	VMOVUPS      (R8), Y0
-	VMOVUPS      32(R8), Y1
-	VMOVUPS      64(R8), Y2
-	VMOVUPS      96(R8), Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VFMADD231PS  Y4, Y1, Y6
-	VFMADD231PS  Y4, Y2, Y7
-	VFMADD231PS  Y4, Y3, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+128, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows1AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	VCVTPH2PS    (R8), Y0
-	VCVTPH2PS    16(R8), Y1
-	VCVTPH2PS    32(R8), Y2
-	VCVTPH2PS    48(R8), Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VFMADD231PS  Y4, Y1, Y6
-	VFMADD231PS  Y4, Y2, Y7
-	VFMADD231PS  Y4, Y3, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulBF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·mulBF16Rows1AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	VPMOVZXWD    (R8), Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPMOVZXWD    16(R8), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPMOVZXWD    32(R8), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPMOVZXWD    48(R8), Y3
-	VPSLLD       $0x10, Y3, Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VFMADD231PS  Y4, Y1, Y6
-	VFMADD231PS  Y4, Y2, Y7
-	VFMADD231PS  Y4, Y3, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows1AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	VPBROADCASTW (R8), Y4
-	VCVTPH2PS    X4, Y4
-	VPMOVSXBD    2(R8), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VPMOVSXBD    10(R8), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VPMOVSXBD    18(R8), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y4, Y2, Y2
-	VPMOVSXBD    26(R8), Y3
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VFMADD231PS  Y4, Y1, Y6
-	VFMADD231PS  Y4, Y2, Y7
-	VFMADD231PS  Y4, Y3, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+34, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows1AVX2(SB), $192-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -993,44 +801,23 @@ panel:
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
-group0:
-	VCVTPH2PS (R9), Y4
-	VMOVUPS   Y4, (DX)
-	VCVTPH2PS 16(R9), Y4
-	VMOVUPS   Y4, 32(DX)
-	VCVTPH2PS 32(R9), Y4
-	VMOVUPS   Y4, 64(DX)
-	VCVTPH2PS 48(R9), Y4
-	VMOVUPS   Y4, 96(DX)
-	ADDQ      $+64, R9
-	MOVQ      $0x00000020, R11
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R9), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    8(R9), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
-	VPMOVSXBD    16(R9), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       64(DX), Y2, Y2
-	VPMOVSXBD    24(R9), Y3
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       96(DX), Y3, Y3
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
 	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y0, Y5
 	VFMADD231PS  Y4, Y1, Y6
 	VFMADD231PS  Y4, Y2, Y7
 	VFMADD231PS  Y4, Y3, Y8
 	ADDQ         $+4, R8
-	ADDQ         $+32, R9
+	ADDQ         $+128, R9
 	ADDQ         CX, DI
-	SUBQ         $0x01, R11
+	SUBQ         $0x01, R10
 	JG           row0
-	SUBQ         $0x20, R10
-	JG           group0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -1047,166 +834,94 @@ row0:
 	VZEROUPPER
 	RET
 
-// func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·mulF32Rows2AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R9
-	MOVQ   depth+96(FP), R10
-
-row0:
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	VMOVUPS      (R9), Y0
-	VMOVUPS      32(R9), Y1
-	VMOVUPS      64(R9), Y2
-	VMOVUPS      96(R9), Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VFMADD231PS  Y4, Y1, Y6
-	VFMADD231PS  Y4, Y2, Y7
-	VFMADD231PS  Y4, Y3, Y8
-	VBROADCASTSS (DI)(R8*1), Y4
-	VFMADD231PS  Y4, Y0, Y9
-	VFMADD231PS  Y4, Y1, Y10
-	VFMADD231PS  Y4, Y2, Y11
-	VFMADD231PS  Y4, Y3, Y12
-	ADDQ         $+4, DI
-	ADDQ         $+128, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	VMOVUPS      Y9, (SI)(DI*1)
-	VMOVUPS      Y10, 32(SI)(DI*1)
-	VMOVUPS      Y11, 64(SI)(DI*1)
-	VMOVUPS      Y12, 96(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows2AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulF16Rows1AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    (R9), Y0
 	VCVTPH2PS    16(R9), Y1
 	VCVTPH2PS    32(R9), Y2
 	VCVTPH2PS    48(R9), Y3
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y0, Y5
 	VFMADD231PS  Y4, Y1, Y6
 	VFMADD231PS  Y4, Y2, Y7
 	VFMADD231PS  Y4, Y3, Y8
-	VBROADCASTSS (DI)(R8*1), Y4
-	VFMADD231PS  Y4, Y0, Y9
-	VFMADD231PS  Y4, Y1, Y10
-	VFMADD231PS  Y4, Y2, Y11
-	VFMADD231PS  Y4, Y3, Y12
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R9
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R10
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	VMOVUPS      Y9, (SI)(DI*1)
-	VMOVUPS      Y10, 32(SI)(DI*1)
-	VMOVUPS      Y11, 64(SI)(DI*1)
-	VMOVUPS      Y12, 96(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulBF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulBF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·mulBF16Rows2AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulBF16Rows1AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    (R9), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(R9), Y1
@@ -1215,68 +930,61 @@ row0:
 	VPSLLD       $0x10, Y2, Y2
 	VPMOVZXWD    48(R9), Y3
 	VPSLLD       $0x10, Y3, Y3
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y0, Y5
 	VFMADD231PS  Y4, Y1, Y6
 	VFMADD231PS  Y4, Y2, Y7
 	VFMADD231PS  Y4, Y3, Y8
-	VBROADCASTSS (DI)(R8*1), Y4
-	VFMADD231PS  Y4, Y0, Y9
-	VFMADD231PS  Y4, Y1, Y10
-	VFMADD231PS  Y4, Y2, Y11
-	VFMADD231PS  Y4, Y3, Y12
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R9
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R10
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	VMOVUPS      Y9, (SI)(DI*1)
-	VMOVUPS      Y10, 32(SI)(DI*1)
-	VMOVUPS      Y11, 64(SI)(DI*1)
-	VMOVUPS      Y12, 96(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows2AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByRowRows1AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R9), Y4
 	VCVTPH2PS    X4, Y4
 	VPMOVSXBD    2(R9), Y0
@@ -1291,50 +999,127 @@ row0:
 	VPMOVSXBD    26(R9), Y3
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y0, Y5
 	VFMADD231PS  Y4, Y1, Y6
 	VFMADD231PS  Y4, Y2, Y7
 	VFMADD231PS  Y4, Y3, Y8
-	VBROADCASTSS (DI)(R8*1), Y4
-	VFMADD231PS  Y4, Y0, Y9
-	VFMADD231PS  Y4, Y1, Y10
-	VFMADD231PS  Y4, Y2, Y11
-	VFMADD231PS  Y4, Y3, Y12
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+34, R9
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R10
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y7, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	VMOVUPS      Y9, (SI)(DI*1)
-	VMOVUPS      Y10, 32(SI)(DI*1)
-	VMOVUPS      Y11, 64(SI)(DI*1)
-	VMOVUPS      Y12, 96(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows2AVX2(SB), $192-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByLanesRows1AVX2(SB), $192-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+group0:
+	VCVTPH2PS (R10), Y4
+	VMOVUPS   Y4, (BX)
+	VCVTPH2PS 16(R10), Y4
+	VMOVUPS   Y4, 32(BX)
+	VCVTPH2PS 32(R10), Y4
+	VMOVUPS   Y4, 64(BX)
+	VCVTPH2PS 48(R10), Y4
+	VMOVUPS   Y4, 96(BX)
+	ADDQ      $+64, R10
+	MOVQ      $0x00000020, R12
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    8(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VPMOVSXBD    16(R10), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       64(BX), Y2, Y2
+	VPMOVSXBD    24(R10), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       96(BX), Y3, Y3
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	ADDQ         $+4, R9
+	ADDQ         $+32, R10
+	ADDQ         CX, R8
+	SUBQ         $0x01, R12
+	JG           row0
+	SUBQ         $0x20, R11
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         SI, R8
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      Y6, 32(R8)
+	VMOVUPS      Y7, 64(R8)
+	VMOVUPS      Y8, 96(R8)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows2AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -1353,32 +1138,13 @@ panel:
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
-group0:
-	VCVTPH2PS (R10), Y4
-	VMOVUPS   Y4, (DX)
-	VCVTPH2PS 16(R10), Y4
-	VMOVUPS   Y4, 32(DX)
-	VCVTPH2PS 32(R10), Y4
-	VMOVUPS   Y4, 64(DX)
-	VCVTPH2PS 48(R10), Y4
-	VMOVUPS   Y4, 96(DX)
-	ADDQ      $+64, R10
-	MOVQ      $0x00000020, R12
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R10), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    8(R10), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
-	VPMOVSXBD    16(R10), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       64(DX), Y2, Y2
-	VPMOVSXBD    24(R10), Y3
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       96(DX), Y3, Y3
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R10), Y0
+	VMOVUPS      32(R10), Y1
+	VMOVUPS      64(R10), Y2
+	VMOVUPS      96(R10), Y3
 	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y0, Y5
 	VFMADD231PS  Y4, Y1, Y6
@@ -1390,12 +1156,10 @@ row0:
 	VFMADD231PS  Y4, Y2, Y11
 	VFMADD231PS  Y4, Y3, Y12
 	ADDQ         $+4, R8
-	ADDQ         $+32, R10
+	ADDQ         $+128, R10
 	ADDQ         CX, DI
-	SUBQ         $0x01, R12
+	SUBQ         $0x01, R11
 	JG           row0
-	SUBQ         $0x20, R11
-	JG           group0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -1416,437 +1180,346 @@ row0:
 	VZEROUPPER
 	RET
 
+// func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·mulF16Rows2AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VCVTPH2PS    (R10), Y0
+	VCVTPH2PS    16(R10), Y1
+	VCVTPH2PS    32(R10), Y2
+	VCVTPH2PS    48(R10), Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (R8)(R9*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, R8
+	ADDQ         $+64, R10
+	ADDQ         CX, DI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	VMOVUPS      Y9, (DI)(R8*1)
+	VMOVUPS      Y10, 32(DI)(R8*1)
+	VMOVUPS      Y11, 64(DI)(R8*1)
+	VMOVUPS      Y12, 96(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows2AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPMOVZXWD    (R10), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R10), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(R10), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(R10), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (R8)(R9*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, R8
+	ADDQ         $+64, R10
+	ADDQ         CX, DI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	VMOVUPS      Y9, (DI)(R8*1)
+	VMOVUPS      Y10, 32(DI)(R8*1)
+	VMOVUPS      Y11, 64(DI)(R8*1)
+	VMOVUPS      Y12, 96(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByRowRows2AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPBROADCASTW (R10), Y4
+	VCVTPH2PS    X4, Y4
+	VPMOVSXBD    2(R10), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VPMOVSXBD    10(R10), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VPMOVSXBD    18(R10), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VPMOVSXBD    26(R10), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (R8)(R9*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, R8
+	ADDQ         $+34, R10
+	ADDQ         CX, DI
+	SUBQ         $0x01, R11
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y7, 64(DI)
+	VMOVUPS      Y8, 96(DI)
+	VMOVUPS      Y9, (DI)(R8*1)
+	VMOVUPS      Y10, 32(DI)(R8*1)
+	VMOVUPS      Y11, 64(DI)(R8*1)
+	VMOVUPS      Y12, 96(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByLanesRows2AVX2(SB), $192-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+group0:
+	VCVTPH2PS (R11), Y4
+	VMOVUPS   Y4, (BX)
+	VCVTPH2PS 16(R11), Y4
+	VMOVUPS   Y4, 32(BX)
+	VCVTPH2PS 32(R11), Y4
+	VMOVUPS   Y4, 64(BX)
+	VCVTPH2PS 48(R11), Y4
+	VMOVUPS   Y4, 96(BX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    8(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VPMOVSXBD    16(R11), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       64(BX), Y2, Y2
+	VPMOVSXBD    24(R11), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       96(BX), Y3, Y3
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VBROADCASTSS (R9)(R10*1), Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VFMADD231PS  Y4, Y1, Y10
+	VFMADD231PS  Y4, Y2, Y11
+	VFMADD231PS  Y4, Y3, Y12
+	ADDQ         $+4, R9
+	ADDQ         $+32, R11
+	ADDQ         CX, R8
+	SUBQ         $0x01, R13
+	JG           row0
+	SUBQ         $0x20, R12
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         SI, R8
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      Y6, 32(R8)
+	VMOVUPS      Y7, 64(R8)
+	VMOVUPS      Y8, 96(R8)
+	VMOVUPS      Y9, (R8)(R9*1)
+	VMOVUPS      Y10, 32(R8)(R9*1)
+	VMOVUPS      Y11, 64(R8)(R9*1)
+	VMOVUPS      Y12, 96(R8)(R9*1)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
 // func mulF32Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulF32Rows3AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R9
-	MOVQ   depth+96(FP), R10
-
-row0:
-	PREFETCHT0   (SI)
-	VMOVUPS      (R9), Y0
-	VMOVUPS      32(R9), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+128, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         AX, R9
-	MOVQ         depth+96(FP), R10
-
-row2:
-	PREFETCHT0   (SI)
-	VMOVUPS      64(R9), Y0
-	VMOVUPS      96(R9), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+128, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows3AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R9
-	MOVQ   depth+96(FP), R10
-
-row0:
-	PREFETCHT0   (SI)
-	VCVTPH2PS    (R9), Y0
-	VCVTPH2PS    16(R9), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         AX, R9
-	MOVQ         depth+96(FP), R10
-
-row2:
-	PREFETCHT0   (SI)
-	VCVTPH2PS    32(R9), Y0
-	VCVTPH2PS    48(R9), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulBF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·mulBF16Rows3AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R9
-	MOVQ   depth+96(FP), R10
-
-row0:
-	PREFETCHT0   (SI)
-	VPMOVZXWD    (R9), Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPMOVZXWD    16(R9), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         AX, R9
-	MOVQ         depth+96(FP), R10
-
-row2:
-	PREFETCHT0   (SI)
-	VPMOVZXWD    32(R9), Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPMOVZXWD    48(R9), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByRowRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows3AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R9
-	MOVQ   depth+96(FP), R10
-
-row0:
-	PREFETCHT0   (SI)
-	VPBROADCASTW (R9), Y2
-	VCVTPH2PS    X2, Y2
-	VPMOVSXBD    2(R9), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y2, Y0, Y0
-	VPMOVSXBD    10(R9), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+34, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         AX, R9
-	MOVQ         depth+96(FP), R10
-
-row2:
-	PREFETCHT0   (SI)
-	VPBROADCASTW (R9), Y2
-	VCVTPH2PS    X2, Y2
-	VPMOVSXBD    18(R9), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y2, Y0, Y0
-	VPMOVSXBD    26(R9), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	ADDQ         $+4, DI
-	ADDQ         $+34, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows3AVX2(SB), $128-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -1863,22 +1536,11 @@ panel:
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
-group0:
-	VCVTPH2PS (R10), Y2
-	VMOVUPS   Y2, (DX)
-	VCVTPH2PS 16(R10), Y2
-	VMOVUPS   Y2, 32(DX)
-	ADDQ      $+64, R10
-	MOVQ      $0x00000020, R12
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R10), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    8(R10), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R10), Y0
+	VMOVUPS      32(R10), Y1
 	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
@@ -1889,12 +1551,10 @@ row0:
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
 	ADDQ         $+4, R8
-	ADDQ         $+32, R10
+	ADDQ         $+128, R10
 	ADDQ         CX, DI
-	SUBQ         $0x01, R12
+	SUBQ         $0x01, R11
 	JG           row0
-	SUBQ         $0x20, R11
-	JG           group0
 	MOVQ         out_base+0(FP), R8
 	MOVQ         outStride+24(FP), R9
 	SHLQ         $0x02, R9
@@ -1917,22 +1577,11 @@ row0:
 	MOVQ         AX, R10
 	MOVQ         depth+96(FP), R11
 
-group2:
-	VCVTPH2PS 32(R10), Y2
-	VMOVUPS   Y2, (DX)
-	VCVTPH2PS 48(R10), Y2
-	VMOVUPS   Y2, 32(DX)
-	ADDQ      $+64, R10
-	MOVQ      $0x00000020, R12
-
 row2:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    16(R10), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    24(R10), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      64(R10), Y0
+	VMOVUPS      96(R10), Y1
 	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
@@ -1943,12 +1592,10 @@ row2:
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
 	ADDQ         $+4, R8
-	ADDQ         $+32, R10
+	ADDQ         $+128, R10
 	ADDQ         CX, DI
-	SUBQ         $0x01, R12
+	SUBQ         $0x01, R11
 	JG           row2
-	SUBQ         $0x20, R11
-	JG           group2
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -1967,397 +1614,259 @@ row2:
 	VZEROUPPER
 	RET
 
-// func mulF32Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·mulF32Rows4AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	MOVQ   AX, R10
-	MOVQ   depth+96(FP), R11
-
-row0:
-	PREFETCHT0   (SI)
-	VMOVUPS      (R10), Y0
-	VMOVUPS      32(R10), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
-	ADDQ         $+128, R10
-	ADDQ         CX, SI
-	SUBQ         $0x01, R11
-	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	MOVQ         AX, R10
-	MOVQ         depth+96(FP), R11
-
-row2:
-	PREFETCHT0   (SI)
-	VMOVUPS      64(R10), Y0
-	VMOVUPS      96(R10), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
-	ADDQ         $+128, R10
-	ADDQ         CX, SI
-	SUBQ         $0x01, R11
-	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows4AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulF16Rows3AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    (R10), Y0
 	VCVTPH2PS    16(R10), Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
 	MOVQ         AX, R10
 	MOVQ         depth+96(FP), R11
 
 row2:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    32(R10), Y0
 	VCVTPH2PS    48(R10), Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulBF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulBF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·mulBF16Rows4AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulBF16Rows3AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    (R10), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(R10), Y1
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
 	MOVQ         AX, R10
 	MOVQ         depth+96(FP), R11
 
 row2:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    32(R10), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    48(R10), Y1
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByRowRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows4AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByRowRows3AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R10), Y2
 	VCVTPH2PS    X2, Y2
 	VPMOVSXBD    2(R10), Y0
@@ -2366,53 +1875,45 @@ row0:
 	VPMOVSXBD    10(R10), Y1
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+34, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	ADDQ         DX, DI
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
 	MOVQ         AX, R10
 	MOVQ         depth+96(FP), R11
 
 row2:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R10), Y2
 	VCVTPH2PS    X2, Y2
 	VPMOVSXBD    18(R10), Y0
@@ -2421,55 +1922,190 @@ row2:
 	VPMOVSXBD    26(R10), Y1
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+34, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByLanesRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows4AVX2(SB), $128-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByLanesRows3AVX2(SB), $128-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+group0:
+	VCVTPH2PS (R11), Y2
+	VMOVUPS   Y2, (BX)
+	VCVTPH2PS 16(R11), Y2
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    8(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R9)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R9)(R10*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, R9
+	ADDQ         $+32, R11
+	ADDQ         CX, R8
+	SUBQ         $0x01, R13
+	JG           row0
+	SUBQ         $0x20, R12
+	JG           group0
+	MOVQ         out_base+0(FP), R9
+	MOVQ         outStride+24(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         SI, R9
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y4, 32(R9)
+	VMOVUPS      Y5, (R9)(R10*1)
+	VMOVUPS      Y6, 32(R9)(R10*1)
+	VMOVUPS      Y7, (R9)(R10*2)
+	VMOVUPS      Y8, 32(R9)(R10*2)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         in_base+32(FP), R9
+	MOVQ         inStride+56(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         AX, R11
+	MOVQ         depth+96(FP), R12
+
+group2:
+	VCVTPH2PS 32(R11), Y2
+	VMOVUPS   Y2, (BX)
+	VCVTPH2PS 48(R11), Y2
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row2:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    16(R11), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    24(R11), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R9)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R9)(R10*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	ADDQ         $+4, R9
+	ADDQ         $+32, R11
+	ADDQ         CX, R8
+	SUBQ         $0x01, R13
+	JG           row2
+	SUBQ         $0x20, R12
+	JG           group2
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         SI, R8
+	VMOVUPS      Y3, 64(R8)
+	VMOVUPS      Y4, 96(R8)
+	VMOVUPS      Y5, 64(R8)(R9*1)
+	VMOVUPS      Y6, 96(R8)(R9*1)
+	VMOVUPS      Y7, 64(R8)(R9*2)
+	VMOVUPS      Y8, 96(R8)(R9*2)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows4AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -2489,22 +2125,11 @@ panel:
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
-group0:
-	VCVTPH2PS (R11), Y2
-	VMOVUPS   Y2, (DX)
-	VCVTPH2PS 16(R11), Y2
-	VMOVUPS   Y2, 32(DX)
-	ADDQ      $+64, R11
-	MOVQ      $0x00000020, R13
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R11), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    8(R11), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
 	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
@@ -2518,12 +2143,10 @@ row0:
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
 	ADDQ         $+4, R8
-	ADDQ         $+32, R11
+	ADDQ         $+128, R11
 	ADDQ         CX, DI
-	SUBQ         $0x01, R13
+	SUBQ         $0x01, R12
 	JG           row0
-	SUBQ         $0x20, R12
-	JG           group0
 	MOVQ         out_base+0(FP), R8
 	MOVQ         outStride+24(FP), R9
 	SHLQ         $0x02, R9
@@ -2552,22 +2175,11 @@ row0:
 	MOVQ         AX, R11
 	MOVQ         depth+96(FP), R12
 
-group2:
-	VCVTPH2PS 32(R11), Y2
-	VMOVUPS   Y2, (DX)
-	VCVTPH2PS 48(R11), Y2
-	VMOVUPS   Y2, 32(DX)
-	ADDQ      $+64, R11
-	MOVQ      $0x00000020, R13
-
 row2:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    16(R11), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    24(R11), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      64(R11), Y0
+	VMOVUPS      96(R11), Y1
 	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
@@ -2581,12 +2193,10 @@ row2:
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
 	ADDQ         $+4, R8
-	ADDQ         $+32, R11
+	ADDQ         $+128, R11
 	ADDQ         CX, DI
-	SUBQ         $0x01, R13
+	SUBQ         $0x01, R12
 	JG           row2
-	SUBQ         $0x20, R12
-	JG           group2
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -2608,174 +2218,24 @@ row2:
 	VZEROUPPER
 	RET
 
-// func mulF32Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·mulF32Rows6AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	VXORPS Y13, Y13, Y13
-	VXORPS Y14, Y14, Y14
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
-	MOVQ   AX, R11
-	MOVQ   depth+96(FP), R12
-
-row0:
-	PREFETCHT0   (SI)
-	VMOVUPS      (R11), Y0
-	VMOVUPS      32(R11), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
-	ADDQ         $+128, R11
-	ADDQ         CX, SI
-	SUBQ         $0x01, R12
-	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
-	ADDQ         DX, DI
-	ADDQ         DX, R10
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
-	VMOVUPS      Y11, (R10)
-	VMOVUPS      Y12, 32(R10)
-	VMOVUPS      Y13, (R10)(R8*1)
-	VMOVUPS      Y14, 32(R10)(R8*1)
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VXORPS       Y12, Y12, Y12
-	VXORPS       Y13, Y13, Y13
-	VXORPS       Y14, Y14, Y14
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
-	MOVQ         AX, R11
-	MOVQ         depth+96(FP), R12
-
-row2:
-	PREFETCHT0   (SI)
-	VMOVUPS      64(R11), Y0
-	VMOVUPS      96(R11), Y1
-	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y2, Y0, Y3
-	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y5
-	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
-	VFMADD231PS  Y2, Y0, Y7
-	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
-	VFMADD231PS  Y2, Y0, Y9
-	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
-	ADDQ         $+128, R11
-	ADDQ         CX, SI
-	SUBQ         $0x01, R12
-	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	VMOVUPS      Y11, 64(R9)
-	VMOVUPS      Y12, 96(R9)
-	VMOVUPS      Y13, 64(R9)(DI*1)
-	VMOVUPS      Y14, 96(R9)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, F16C, FMA3, MMX+
-TEXT ·mulF16Rows6AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulF16Rows4AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
@@ -2784,65 +2244,48 @@ panel:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	VXORPS Y13, Y13, Y13
-	VXORPS Y14, Y14, Y14
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    (R11), Y0
 	VCVTPH2PS    16(R11), Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
+	VBROADCASTSS (R8)(R10*1), Y2
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+64, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
-	ADDQ         DX, DI
-	ADDQ         DX, R10
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
-	VMOVUPS      Y11, (R10)
-	VMOVUPS      Y12, 32(R10)
-	VMOVUPS      Y13, (R10)(R8*1)
-	VMOVUPS      Y14, 32(R10)(R8*1)
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
@@ -2851,86 +2294,74 @@ row0:
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VXORPS       Y12, Y12, Y12
-	VXORPS       Y13, Y13, Y13
-	VXORPS       Y14, Y14, Y14
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
 	MOVQ         AX, R11
 	MOVQ         depth+96(FP), R12
 
 row2:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    32(R11), Y0
 	VCVTPH2PS    48(R11), Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
+	VBROADCASTSS (R8)(R10*1), Y2
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+64, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	VMOVUPS      Y11, 64(R9)
-	VMOVUPS      Y12, 96(R9)
-	VMOVUPS      Y13, 64(R9)(DI*1)
-	VMOVUPS      Y14, 96(R9)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulBF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulBF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·mulBF16Rows6AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulBF16Rows4AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
@@ -2939,67 +2370,50 @@ panel:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	VXORPS Y13, Y13, Y13
-	VXORPS Y14, Y14, Y14
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    (R11), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(R11), Y1
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
+	VBROADCASTSS (R8)(R10*1), Y2
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+64, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
-	ADDQ         DX, DI
-	ADDQ         DX, R10
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
-	VMOVUPS      Y11, (R10)
-	VMOVUPS      Y12, 32(R10)
-	VMOVUPS      Y13, (R10)(R8*1)
-	VMOVUPS      Y14, 32(R10)(R8*1)
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
@@ -3008,88 +2422,76 @@ row0:
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VXORPS       Y12, Y12, Y12
-	VXORPS       Y13, Y13, Y13
-	VXORPS       Y14, Y14, Y14
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
 	MOVQ         AX, R11
 	MOVQ         depth+96(FP), R12
 
 row2:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    32(R11), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    48(R11), Y1
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
+	VBROADCASTSS (R8)(R10*1), Y2
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+64, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	VMOVUPS      Y11, 64(R9)
-	VMOVUPS      Y12, 96(R9)
-	VMOVUPS      Y13, 64(R9)(DI*1)
-	VMOVUPS      Y14, 96(R9)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByRowRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByRowRows6AVX2(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByRowRows4AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
@@ -3098,20 +2500,16 @@ panel:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	VXORPS Y13, Y13, Y13
-	VXORPS Y14, Y14, Y14
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R11), Y2
 	VCVTPH2PS    X2, Y2
 	VPMOVSXBD    2(R11), Y0
@@ -3120,49 +2518,36 @@ row0:
 	VPMOVSXBD    10(R11), Y1
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
+	VBROADCASTSS (R8)(R10*1), Y2
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+34, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row0
-	MOVQ         out_base+0(FP), DI
-	MOVQ         outStride+24(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
-	ADDQ         DX, DI
-	ADDQ         DX, R10
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y4, 32(DI)
-	VMOVUPS      Y5, (DI)(R8*1)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y7, (DI)(R8*2)
-	VMOVUPS      Y8, 32(DI)(R8*2)
-	VMOVUPS      Y9, (DI)(R9*1)
-	VMOVUPS      Y10, 32(DI)(R9*1)
-	VMOVUPS      Y11, (R10)
-	VMOVUPS      Y12, 32(R10)
-	VMOVUPS      Y13, (R10)(R8*1)
-	VMOVUPS      Y14, 32(R10)(R8*1)
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	ADDQ         BX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
@@ -3171,20 +2556,16 @@ row0:
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VXORPS       Y12, Y12, Y12
-	VXORPS       Y13, Y13, Y13
-	VXORPS       Y14, Y14, Y14
-	MOVQ         in_base+32(FP), DI
-	MOVQ         inStride+56(FP), R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(R8*2), R9
-	LEAQ         (DI)(R8*4), R10
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
 	MOVQ         AX, R11
 	MOVQ         depth+96(FP), R12
 
 row2:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R11), Y2
 	VCVTPH2PS    X2, Y2
 	VPMOVSXBD    18(R11), Y0
@@ -3193,68 +2574,214 @@ row2:
 	VPMOVSXBD    26(R11), Y1
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
-	VBROADCASTSS (DI)(R8*1), Y2
+	VBROADCASTSS (R8)(R9*1), Y2
 	VFMADD231PS  Y2, Y0, Y5
 	VFMADD231PS  Y2, Y1, Y6
-	VBROADCASTSS (DI)(R8*2), Y2
+	VBROADCASTSS (R8)(R9*2), Y2
 	VFMADD231PS  Y2, Y0, Y7
 	VFMADD231PS  Y2, Y1, Y8
-	VBROADCASTSS (DI)(R9*1), Y2
+	VBROADCASTSS (R8)(R10*1), Y2
 	VFMADD231PS  Y2, Y0, Y9
 	VFMADD231PS  Y2, Y1, Y10
-	VBROADCASTSS (R10), Y2
-	VFMADD231PS  Y2, Y0, Y11
-	VFMADD231PS  Y2, Y1, Y12
-	VBROADCASTSS (R10)(R8*1), Y2
-	VFMADD231PS  Y2, Y0, Y13
-	VFMADD231PS  Y2, Y1, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+34, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row2
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Y3, 64(SI)
-	VMOVUPS      Y4, 96(SI)
-	VMOVUPS      Y5, 64(SI)(DI*1)
-	VMOVUPS      Y6, 96(SI)(DI*1)
-	VMOVUPS      Y7, 64(SI)(DI*2)
-	VMOVUPS      Y8, 96(SI)(DI*2)
-	VMOVUPS      Y9, 64(SI)(R8*1)
-	VMOVUPS      Y10, 96(SI)(R8*1)
-	VMOVUPS      Y11, 64(R9)
-	VMOVUPS      Y12, 96(R9)
-	VMOVUPS      Y13, 64(R9)(DI*1)
-	VMOVUPS      Y14, 96(R9)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByLanesRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8ByLanesRows6AVX2(SB), $128-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	INCQ CX
-	SHRQ $0x01, CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByLanesRows4AVX2(SB), $128-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	LEAQ   (R10)(R10*2), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+group0:
+	VCVTPH2PS (R12), Y2
+	VMOVUPS   Y2, (BX)
+	VCVTPH2PS 16(R12), Y2
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+64, R12
+	MOVQ      $0x00000020, R14
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R12), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    8(R12), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R9)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R9)(R10*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R9)(R11*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, R9
+	ADDQ         $+32, R12
+	ADDQ         CX, R8
+	SUBQ         $0x01, R14
+	JG           row0
+	SUBQ         $0x20, R13
+	JG           group0
+	MOVQ         out_base+0(FP), R9
+	MOVQ         outStride+24(FP), R10
+	SHLQ         $0x02, R10
+	LEAQ         (R10)(R10*2), R11
+	ADDQ         SI, R9
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y4, 32(R9)
+	VMOVUPS      Y5, (R9)(R10*1)
+	VMOVUPS      Y6, 32(R9)(R10*1)
+	VMOVUPS      Y7, (R9)(R10*2)
+	VMOVUPS      Y8, 32(R9)(R10*2)
+	VMOVUPS      Y9, (R9)(R11*1)
+	VMOVUPS      Y10, 32(R9)(R11*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         in_base+32(FP), R9
+	MOVQ         inStride+56(FP), R10
+	SHLQ         $0x02, R10
+	LEAQ         (R10)(R10*2), R11
+	MOVQ         AX, R12
+	MOVQ         depth+96(FP), R13
+
+group2:
+	VCVTPH2PS 32(R12), Y2
+	VMOVUPS   Y2, (BX)
+	VCVTPH2PS 48(R12), Y2
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+64, R12
+	MOVQ      $0x00000020, R14
+
+row2:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    16(R12), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    24(R12), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R9)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R9)(R10*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R9)(R11*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	ADDQ         $+4, R9
+	ADDQ         $+32, R12
+	ADDQ         CX, R8
+	SUBQ         $0x01, R14
+	JG           row2
+	SUBQ         $0x20, R13
+	JG           group2
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	ADDQ         SI, R8
+	VMOVUPS      Y3, 64(R8)
+	VMOVUPS      Y4, 96(R8)
+	VMOVUPS      Y5, 64(R8)(R9*1)
+	VMOVUPS      Y6, 96(R8)(R9*1)
+	VMOVUPS      Y7, 64(R8)(R9*2)
+	VMOVUPS      Y8, 96(R8)(R9*2)
+	VMOVUPS      Y9, 64(R8)(R10*1)
+	VMOVUPS      Y10, 96(R8)(R10*1)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·mulF32Rows6AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -3279,22 +2806,11 @@ panel:
 	MOVQ   AX, R12
 	MOVQ   depth+96(FP), R13
 
-group0:
-	VCVTPH2PS (R12), Y2
-	VMOVUPS   Y2, (DX)
-	VCVTPH2PS 16(R12), Y2
-	VMOVUPS   Y2, 32(DX)
-	ADDQ      $+64, R12
-	MOVQ      $0x00000020, R14
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R12), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    8(R12), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
 	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
@@ -3315,12 +2831,10 @@ row0:
 	VFMADD231PS  Y2, Y1, Y14
 	ADDQ         $+4, R8
 	ADDQ         $+4, R11
-	ADDQ         $+32, R12
+	ADDQ         $+128, R12
 	ADDQ         CX, DI
-	SUBQ         $0x01, R14
+	SUBQ         $0x01, R13
 	JG           row0
-	SUBQ         $0x20, R13
-	JG           group0
 	MOVQ         out_base+0(FP), R8
 	MOVQ         outStride+24(FP), R9
 	SHLQ         $0x02, R9
@@ -3360,22 +2874,11 @@ row0:
 	MOVQ         AX, R12
 	MOVQ         depth+96(FP), R13
 
-group2:
-	VCVTPH2PS 32(R12), Y2
-	VMOVUPS   Y2, (DX)
-	VCVTPH2PS 48(R12), Y2
-	VMOVUPS   Y2, 32(DX)
-	ADDQ      $+64, R12
-	MOVQ      $0x00000020, R14
-
 row2:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    16(R12), Y0
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (DX), Y0, Y0
-	VPMOVSXBD    24(R12), Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(DX), Y1, Y1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      64(R12), Y0
+	VMOVUPS      96(R12), Y1
 	VBROADCASTSS (R8), Y2
 	VFMADD231PS  Y2, Y0, Y3
 	VFMADD231PS  Y2, Y1, Y4
@@ -3396,12 +2899,10 @@ row2:
 	VFMADD231PS  Y2, Y1, Y14
 	ADDQ         $+4, R8
 	ADDQ         $+4, R11
-	ADDQ         $+32, R12
+	ADDQ         $+128, R12
 	ADDQ         CX, DI
-	SUBQ         $0x01, R14
+	SUBQ         $0x01, R13
 	JG           row2
-	SUBQ         $0x20, R13
-	JG           group2
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -3429,167 +2930,900 @@ row2:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·mulF16Rows6AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VCVTPH2PS    (R12), Y0
+	VCVTPH2PS    16(R12), Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+64, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	ADDQ         BX, R8
+	ADDQ         BX, R11
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
+	VMOVUPS      Y11, (R11)
+	VMOVUPS      Y12, 32(R11)
+	VMOVUPS      Y13, (R11)(R9*1)
+	VMOVUPS      Y14, 32(R11)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	MOVQ         AX, R12
+	MOVQ         depth+96(FP), R13
+
+row2:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VCVTPH2PS    32(R12), Y0
+	VCVTPH2PS    48(R12), Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+64, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row2
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	VMOVUPS      Y11, 64(R10)
+	VMOVUPS      Y12, 96(R10)
+	VMOVUPS      Y13, 64(R10)(R8*1)
+	VMOVUPS      Y14, 96(R10)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mulBF16Rows6AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPMOVZXWD    (R12), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R12), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+64, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	ADDQ         BX, R8
+	ADDQ         BX, R11
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
+	VMOVUPS      Y11, (R11)
+	VMOVUPS      Y12, 32(R11)
+	VMOVUPS      Y13, (R11)(R9*1)
+	VMOVUPS      Y14, 32(R11)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	MOVQ         AX, R12
+	MOVQ         depth+96(FP), R13
+
+row2:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPMOVZXWD    32(R12), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    48(R12), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+64, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row2
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	VMOVUPS      Y11, 64(R10)
+	VMOVUPS      Y12, 96(R10)
+	VMOVUPS      Y13, 64(R10)(R8*1)
+	VMOVUPS      Y14, 96(R10)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows1AVX2(SB), $256-96
+TEXT ·mulQ8ByRowRows6AVX2(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPBROADCASTW (R12), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    2(R12), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    10(R12), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+34, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	ADDQ         BX, R8
+	ADDQ         BX, R11
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R8)(R9*1)
+	VMOVUPS      Y6, 32(R8)(R9*1)
+	VMOVUPS      Y7, (R8)(R9*2)
+	VMOVUPS      Y8, 32(R8)(R9*2)
+	VMOVUPS      Y9, (R8)(R10*1)
+	VMOVUPS      Y10, 32(R8)(R10*1)
+	VMOVUPS      Y11, (R11)
+	VMOVUPS      Y12, 32(R11)
+	VMOVUPS      Y13, (R11)(R9*1)
+	VMOVUPS      Y14, 32(R11)(R9*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), R8
+	MOVQ         inStride+56(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	MOVQ         AX, R12
+	MOVQ         depth+96(FP), R13
+
+row2:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPBROADCASTW (R12), Y2
+	VCVTPH2PS    X2, Y2
+	VPMOVSXBD    18(R12), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VPMOVSXBD    26(R12), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R8)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R8)(R9*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R8)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R11), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R11)(R9*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+34, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row2
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Y3, 64(DI)
+	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y5, 64(DI)(R8*1)
+	VMOVUPS      Y6, 96(DI)(R8*1)
+	VMOVUPS      Y7, 64(DI)(R8*2)
+	VMOVUPS      Y8, 96(DI)(R8*2)
+	VMOVUPS      Y9, 64(DI)(R9*1)
+	VMOVUPS      Y10, 96(DI)(R9*1)
+	VMOVUPS      Y11, 64(R10)
+	VMOVUPS      Y12, 96(R10)
+	VMOVUPS      Y13, 64(R10)(R8*1)
+	VMOVUPS      Y14, 96(R10)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8ByLanesRows6AVX2(SB), $128-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	INCQ  CX
+	SHRQ  $0x01, CX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	LEAQ   (R10)(R10*2), R11
+	LEAQ   (R9)(R10*4), R12
+	MOVQ   AX, R13
+	MOVQ   depth+96(FP), R14
+
+group0:
+	VCVTPH2PS (R13), Y2
+	VMOVUPS   Y2, (BX)
+	VCVTPH2PS 16(R13), Y2
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+64, R13
+	MOVQ      $0x00000020, R15
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R13), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    8(R13), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R9)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R9)(R10*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R9)(R11*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R12), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R12)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R9
+	ADDQ         $+4, R12
+	ADDQ         $+32, R13
+	ADDQ         CX, R8
+	SUBQ         $0x01, R15
+	JG           row0
+	SUBQ         $0x20, R14
+	JG           group0
+	MOVQ         out_base+0(FP), R9
+	MOVQ         outStride+24(FP), R10
+	SHLQ         $0x02, R10
+	LEAQ         (R10)(R10*2), R11
+	LEAQ         (R9)(R10*4), R12
+	ADDQ         SI, R9
+	ADDQ         SI, R12
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y4, 32(R9)
+	VMOVUPS      Y5, (R9)(R10*1)
+	VMOVUPS      Y6, 32(R9)(R10*1)
+	VMOVUPS      Y7, (R9)(R10*2)
+	VMOVUPS      Y8, 32(R9)(R10*2)
+	VMOVUPS      Y9, (R9)(R11*1)
+	VMOVUPS      Y10, 32(R9)(R11*1)
+	VMOVUPS      Y11, (R12)
+	VMOVUPS      Y12, 32(R12)
+	VMOVUPS      Y13, (R12)(R10*1)
+	VMOVUPS      Y14, 32(R12)(R10*1)
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         in_base+32(FP), R9
+	MOVQ         inStride+56(FP), R10
+	SHLQ         $0x02, R10
+	LEAQ         (R10)(R10*2), R11
+	LEAQ         (R9)(R10*4), R12
+	MOVQ         AX, R13
+	MOVQ         depth+96(FP), R14
+
+group2:
+	VCVTPH2PS 32(R13), Y2
+	VMOVUPS   Y2, (BX)
+	VCVTPH2PS 48(R13), Y2
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+64, R13
+	MOVQ      $0x00000020, R15
+
+row2:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    16(R13), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (BX), Y0, Y0
+	VPMOVSXBD    24(R13), Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(BX), Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y2, Y1, Y4
+	VBROADCASTSS (R9)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y1, Y6
+	VBROADCASTSS (R9)(R10*2), Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VFMADD231PS  Y2, Y1, Y8
+	VBROADCASTSS (R9)(R11*1), Y2
+	VFMADD231PS  Y2, Y0, Y9
+	VFMADD231PS  Y2, Y1, Y10
+	VBROADCASTSS (R12), Y2
+	VFMADD231PS  Y2, Y0, Y11
+	VFMADD231PS  Y2, Y1, Y12
+	VBROADCASTSS (R12)(R10*1), Y2
+	VFMADD231PS  Y2, Y0, Y13
+	VFMADD231PS  Y2, Y1, Y14
+	ADDQ         $+4, R9
+	ADDQ         $+4, R12
+	ADDQ         $+32, R13
+	ADDQ         CX, R8
+	SUBQ         $0x01, R15
+	JG           row2
+	SUBQ         $0x20, R14
+	JG           group2
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	ADDQ         SI, R8
+	ADDQ         SI, R11
+	VMOVUPS      Y3, 64(R8)
+	VMOVUPS      Y4, 96(R8)
+	VMOVUPS      Y5, 64(R8)(R9*1)
+	VMOVUPS      Y6, 96(R8)(R9*1)
+	VMOVUPS      Y7, 64(R8)(R9*2)
+	VMOVUPS      Y8, 96(R8)(R9*2)
+	VMOVUPS      Y9, 64(R8)(R10*1)
+	VMOVUPS      Y10, 96(R8)(R10*1)
+	VMOVUPS      Y11, 64(R11)
+	VMOVUPS      Y12, 96(R11)
+	VMOVUPS      Y13, 64(R11)(R9*1)
+	VMOVUPS      Y14, 96(R11)(R9*1)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·mulQ8Rows1AVX2(SB), $448-112
 	MOVQ    in_base+32(FP), AX
 	MOVQ    inStride+56(FP), CX
 	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
+	MOVQ    dataGap+104(FP), SI
+	LEAQ    63(SP), DI
+	ANDQ    $-64, DI
 	VMOVUPS words0001<>+0(SB), Y8
 	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	MOVQ    spans+88(FP), DI
+	MOVQ    $0x00000000, DX
+
+clear:
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y7, 96(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-384, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ 4096(CX), BX
+	LEAQ 1840(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ DX, DX
 
 half:
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
+	PREFETCHT0   -544(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
 	VMOVUPS      96(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
 	VBROADCASTSS (AX), Y6
-	VPSIGNB      Y2, Y6, Y0
-	VPMADDUBSW   Y0, Y4, Y0
-	VPMADDWD     Y8, Y0, Y0
-	VPSIGNB      Y3, Y6, Y1
-	VPMADDUBSW   Y1, Y5, Y1
-	VPMADDWD     Y8, Y1, Y1
-	PREFETCHT0   128(BX)
-	VMOVUPS      192(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
-	VMOVUPS      224(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
-	VBROADCASTSS 4(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
+	VBROADCASTSS 40(AX), Y9
+	VBROADCASTSS 36(AX), Y0
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
 	VPMADDWD     Y8, Y7, Y7
 	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
+	VBROADCASTSS 36(AX), Y1
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -480(BX)(SI*1)
+	VMOVUPS      192(CX)(DX*2), Y2
+	VMOVUPS      224(CX)(DX*2), Y3
+	VBROADCASTSS 4(AX), Y6
+	VBROADCASTSS 44(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      320(CX)(DX*2), Y2
+	VMOVUPS      352(CX)(DX*2), Y3
+	VBROADCASTSS 8(AX), Y6
+	VBROADCASTSS 48(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -416(BX)(SI*1)
+	VMOVUPS      448(CX)(DX*2), Y2
+	VMOVUPS      480(CX)(DX*2), Y3
+	VBROADCASTSS 12(AX), Y6
+	VBROADCASTSS 52(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      576(CX)(DX*2), Y2
+	VMOVUPS      608(CX)(DX*2), Y3
+	VBROADCASTSS 16(AX), Y6
+	VBROADCASTSS 56(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
 	VPMADDWD     Y8, Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	PREFETCHT0   192(BX)
-	VMOVUPS      320(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
-	VMOVUPS      352(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
-	VBROADCASTSS 8(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
+	PREFETCHT0   -352(BX)(SI*1)
+	VMOVUPS      704(CX)(DX*2), Y2
+	VMOVUPS      736(CX)(DX*2), Y3
+	VBROADCASTSS 20(AX), Y6
+	VBROADCASTSS 60(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
 	VPMADDWD     Y8, Y7, Y7
 	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      832(CX)(DX*2), Y2
+	VMOVUPS      864(CX)(DX*2), Y3
+	VBROADCASTSS 24(AX), Y6
+	VBROADCASTSS 64(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y8, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
 	VPMADDWD     Y8, Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	PREFETCHT0   256(BX)
-	VMOVUPS      448(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
-	VMOVUPS      480(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
-	VBROADCASTSS 12(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	PREFETCHT0   320(BX)
-	VMOVUPS      576(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
-	VMOVUPS      608(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
-	VBROADCASTSS 16(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	PREFETCHT0   384(BX)
-	VMOVUPS      704(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
-	VMOVUPS      736(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
-	VBROADCASTSS 20(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	PREFETCHT0   448(BX)
-	VMOVUPS      832(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
-	VMOVUPS      864(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
-	VBROADCASTSS 24(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	PREFETCHT0   512(BX)
+	PREFETCHT0   -288(BX)(SI*1)
 	VMOVUPS      960(CX)(DX*2), Y2
-	VPABSB       Y2, Y4
 	VMOVUPS      992(CX)(DX*2), Y3
-	VPABSB       Y3, Y5
 	VBROADCASTSS 28(AX), Y6
-	VPSIGNB      Y2, Y6, Y7
-	VPMADDUBSW   Y7, Y4, Y7
+	VBROADCASTSS 68(AX), Y9
+	VPXOR        Y9, Y2, Y7
+	VPMADDUBSW   Y7, Y6, Y7
 	VPMADDWD     Y8, Y7, Y7
 	VPADDD       Y7, Y0, Y0
-	VPSIGNB      Y3, Y6, Y7
-	VPMADDUBSW   Y7, Y5, Y7
+	VPXOR        Y9, Y3, Y7
+	VPMADDUBSW   Y7, Y6, Y7
 	VPMADDWD     Y8, Y7, Y7
 	VPADDD       Y7, Y1, Y1
-	ADDQ         $+544, BX
+	ADDQ         $+272, BX
 	VCVTPH2PS    (CX)(DX*1), Y4
 	VCVTPH2PS    16(CX)(DX*1), Y5
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFMADD213PS  32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	XORQ         $0x20, DX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+1088, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      Y7, (AX)
-	VMOVUPS      32(SI), Y7
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      64(SI), Y7
-	VMOVUPS      Y7, 64(AX)
-	VMOVUPS      96(SI), Y7
-	VMOVUPS      Y7, 96(AX)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+192, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-384, DI
+
+panelDone:
+	ADDQ $+72, AX
+	ADDQ $+1088, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, (AX)
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 96(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-384, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -3611,27 +3845,43 @@ DATA words0001<>+56(SB)/4, $0x00010001
 DATA words0001<>+60(SB)/4, $0x00010001
 GLOBL words0001<>(SB), RODATA|NOPTR, $64
 
-// func mulQ4Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4Rows1AVX2(SB), $256-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ4Rows1AVX2(SB), $448-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Y7, Y7, Y7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y7, 96(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-384, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ 4096(CX), BX
+	LEAQ 1456(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ DX, DX
 
 half:
 	PREFETCHT0   (BX)
+	PREFETCHT0   -288(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      96(CX)(DX*2), Y3
@@ -3639,7 +3889,6 @@ half:
 	VBROADCASTSS (AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   64(BX)
 	VMOVUPS      64(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3660,7 +3909,8 @@ half:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -224(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3681,7 +3931,6 @@ half:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   192(BX)
 	VMOVUPS      320(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3702,7 +3951,8 @@ half:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -160(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3716,7 +3966,7 @@ half:
 	VPADDW       Y7, Y1, Y1
 	VPMADDWD     words0001<>+0(SB), Y0, Y0
 	VPMADDWD     words0001<>+0(SB), Y1, Y1
-	ADDQ         $+288, BX
+	ADDQ         $+144, BX
 	VBROADCASTSS 36(AX), Y6
 	VPMADDWD     wordsfff8<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y0, Y0
@@ -3726,29 +3976,56 @@ half:
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFMADD213PS  32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	XORQ         $0x20, DX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+576, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      Y7, (AX)
-	VMOVUPS      32(SI), Y7
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      64(SI), Y7
-	VMOVUPS      Y7, 64(AX)
-	VMOVUPS      96(SI), Y7
-	VMOVUPS      Y7, 96(AX)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+192, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-384, DI
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, (AX)
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 96(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-384, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -3788,27 +4065,43 @@ DATA wordsfff8<>+56(SB)/4, $0xfff8fff8
 DATA wordsfff8<>+60(SB)/4, $0xfff8fff8
 GLOBL wordsfff8<>(SB), RODATA|NOPTR, $64
 
-// func mulQ5Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5Rows1AVX2(SB), $256-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ5Rows1AVX2(SB), $448-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Y7, Y7, Y7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y7, 96(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-384, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ 4096(CX), BX
+	LEAQ 1552(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ DX, DX
 
 half:
 	PREFETCHT0   (BX)
+	PREFETCHT0   -352(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      576(CX)(DX*2), Y7
@@ -3824,7 +4117,6 @@ half:
 	VBROADCASTSS (AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   64(BX)
 	VMOVUPS      64(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3844,7 +4136,8 @@ half:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -288(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      576(CX)(DX*2), Y7
@@ -3885,7 +4178,6 @@ half:
 	VMOVUPS      Y0, Y8
 	VPMADDWD     words0001<>+0(SB), Y1, Y1
 	VMOVUPS      Y1, Y9
-	PREFETCHT0   192(BX)
 	VMOVUPS      320(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      576(CX)(DX*2), Y7
@@ -3899,7 +4191,8 @@ half:
 	VBROADCASTSS 16(AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -224(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3936,7 +4229,6 @@ half:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   320(BX)
 	VMOVUPS      448(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -3960,7 +4252,7 @@ half:
 	VPADDD       Y8, Y0, Y0
 	VPMADDWD     words0001<>+0(SB), Y1, Y1
 	VPADDD       Y9, Y1, Y1
-	ADDQ         $+352, BX
+	ADDQ         $+176, BX
 	VBROADCASTSS 36(AX), Y6
 	VPMADDWD     wordsfff0<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y0, Y0
@@ -3970,29 +4262,56 @@ half:
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFMADD213PS  32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	XORQ         $0x20, DX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+704, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      Y7, (AX)
-	VMOVUPS      32(SI), Y7
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      64(SI), Y7
-	VMOVUPS      Y7, 64(AX)
-	VMOVUPS      96(SI), Y7
-	VMOVUPS      Y7, 96(AX)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+192, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-384, DI
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, (AX)
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 96(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-384, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -4032,33 +4351,49 @@ DATA wordsfff0<>+56(SB)/4, $0xfff0fff0
 DATA wordsfff0<>+60(SB)/4, $0xfff0fff0
 GLOBL wordsfff0<>(SB), RODATA|NOPTR, $64
 
-// func mulQ4KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4KRows1AVX2(SB), $256-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ4KRows1AVX2(SB), $448-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Y7, Y7, Y7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y7, 96(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-384, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ 4096(CX), BX
+	LEAQ 4576(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ DX, DX
 
 half:
 	VXORPS  Y7, Y7, Y7
 	VMOVUPS Y7, Y8
 	VMOVUPS Y7, Y9
-	MOVQ    $0x00000008, R8
+	MOVQ    $0x00000008, R10
 
 block:
 	PREFETCHT0   (BX)
+	PREFETCHT0   -2368(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      224(CX)(DX*2), Y3
@@ -4066,7 +4401,6 @@ block:
 	VBROADCASTSS (AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   64(BX)
 	VMOVUPS      192(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -4087,7 +4421,8 @@ block:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -2304(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -4108,7 +4443,6 @@ block:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   192(BX)
 	VMOVUPS      448(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -4120,7 +4454,8 @@ block:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -2240(BX)(SI*1)
 	VMOVUPS      576(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      608(CX)(DX*2), Y3
@@ -4149,14 +4484,14 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	ADDQ         $+296, BX
+	ADDQ         $+148, BX
 	ADDQ         $+40, AX
 	ADDQ         $+576, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	MOVQ         $0x00000008, R8
+	MOVQ         $0x00000008, R10
 
 offset:
 	ADDQ         $-40, AX
@@ -4170,19 +4505,19 @@ offset:
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y6, Y5, Y7
 	VPADDD       Y7, Y1, Y1
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           offset
 	VCVTPH2PS    64(CX)(DX*1), Y4
 	VCVTPH2PS    80(CX)(DX*1), Y5
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFNMADD213PS (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFNMADD213PS 32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	VMOVUPS      Y8, Y0
 	VMOVUPS      Y9, Y1
 	VCVTPH2PS    (CX)(DX*1), Y4
@@ -4190,29 +4525,56 @@ offset:
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFMADD213PS  32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	XORQ         $0x20, DX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+4736, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      Y7, (AX)
-	VMOVUPS      32(SI), Y7
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      64(SI), Y7
-	VMOVUPS      Y7, 64(AX)
-	VMOVUPS      96(SI), Y7
-	VMOVUPS      Y7, 96(AX)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+192, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-384, DI
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, (AX)
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 96(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-384, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -4252,33 +4614,49 @@ DATA word1<>+56(SB)/4, $0x0b0a0b0a
 DATA word1<>+60(SB)/4, $0x0f0e0f0e
 GLOBL word1<>(SB), RODATA|NOPTR, $64
 
-// func mulQ5KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5KRows1AVX2(SB), $256-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ5KRows1AVX2(SB), $448-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Y7, Y7, Y7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y7, 96(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-384, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ 4096(CX), BX
+	LEAQ 5344(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ DX, DX
 
 half:
 	VXORPS  Y7, Y7, Y7
 	VMOVUPS Y7, Y8
 	VMOVUPS Y7, Y9
-	MOVQ    $0x00000008, R8
+	MOVQ    $0x00000008, R10
 
 block:
 	PREFETCHT0   (BX)
+	PREFETCHT0   -2880(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      704(CX)(DX*2), Y7
@@ -4294,7 +4672,6 @@ block:
 	VBROADCASTSS (AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   64(BX)
 	VMOVUPS      192(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -4314,7 +4691,8 @@ block:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -2816(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      704(CX)(DX*2), Y7
@@ -4359,7 +4737,6 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	PREFETCHT0   192(BX)
 	VMOVUPS      448(CX)(DX*2), Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
 	VMOVUPS      704(CX)(DX*2), Y7
@@ -4373,7 +4750,8 @@ block:
 	VBROADCASTSS 16(AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -2752(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -4410,7 +4788,6 @@ block:
 	VPADDW       Y7, Y0, Y0
 	VPMADDUBSW   Y6, Y3, Y7
 	VPADDW       Y7, Y1, Y1
-	PREFETCHT0   320(BX)
 	VMOVUPS      576(CX)(DX*2), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VANDPS       bytes0f<>+0(SB), Y2, Y2
@@ -4438,14 +4815,14 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	ADDQ         $+360, BX
+	ADDQ         $+180, BX
 	ADDQ         $+40, AX
 	ADDQ         $+704, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	MOVQ         $0x00000008, R8
+	MOVQ         $0x00000008, R10
 
 offset:
 	ADDQ         $-40, AX
@@ -4459,19 +4836,19 @@ offset:
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y6, Y5, Y7
 	VPADDD       Y7, Y1, Y1
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           offset
 	VCVTPH2PS    64(CX)(DX*1), Y4
 	VCVTPH2PS    80(CX)(DX*1), Y5
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFNMADD213PS (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFNMADD213PS 32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	VMOVUPS      Y8, Y0
 	VMOVUPS      Y9, Y1
 	VCVTPH2PS    (CX)(DX*1), Y4
@@ -4479,59 +4856,102 @@ offset:
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFMADD213PS  32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	XORQ         $0x20, DX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+5760, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      Y7, (AX)
-	VMOVUPS      32(SI), Y7
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      64(SI), Y7
-	VMOVUPS      Y7, 64(AX)
-	VMOVUPS      96(SI), Y7
-	VMOVUPS      Y7, 96(AX)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+192, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-384, DI
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, (AX)
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 96(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-384, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ6KRows1AVX2(SB), $256-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Y7, Y7, Y7
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ6KRows1AVX2(SB), $448-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Y7, Y7, Y7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y7, 96(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-384, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ 4096(CX), BX
+	LEAQ 6064(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ DX, DX
 
 half:
 	VXORPS  Y7, Y7, Y7
 	VMOVUPS Y7, Y8
 	VMOVUPS Y7, Y9
-	MOVQ    $0x00000008, R8
+	MOVQ    $0x00000008, R10
 
 block:
 	PREFETCHT0   (BX)
+	PREFETCHT0   -3360(BX)(SI*1)
 	VMOVUPS      128(CX)(DX*2), Y2
 	VANDPS       bytes3f<>+0(SB), Y2, Y2
 	VMOVUPS      160(CX)(DX*2), Y3
@@ -4539,7 +4959,6 @@ block:
 	VBROADCASTSS (AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   64(BX)
 	VMOVUPS      256(CX)(DX*2), Y2
 	VANDPS       bytes3f<>+0(SB), Y2, Y2
 	VMOVUPS      288(CX)(DX*2), Y3
@@ -4557,7 +4976,8 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -3296(BX)(SI*1)
 	VMOVUPS      384(CX)(DX*2), Y2
 	VANDPS       bytes3f<>+0(SB), Y2, Y2
 	VMOVUPS      416(CX)(DX*2), Y3
@@ -4565,7 +4985,6 @@ block:
 	VBROADCASTSS 8(AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   192(BX)
 	VMOVUPS      128(CX)(DX*2), Y2
 	VPSRLD       $0x06, Y2, Y2
 	VANDPS       bytes03<>+0(SB), Y2, Y2
@@ -4601,7 +5020,8 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -3232(BX)(SI*1)
 	VMOVUPS      512(CX)(DX*2), Y2
 	VANDPS       bytes3f<>+0(SB), Y2, Y2
 	VMOVUPS      544(CX)(DX*2), Y3
@@ -4626,7 +5046,6 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	PREFETCHT0   320(BX)
 	VMOVUPS      768(CX)(DX*2), Y2
 	VANDPS       bytes3f<>+0(SB), Y2, Y2
 	VMOVUPS      800(CX)(DX*2), Y3
@@ -4634,7 +5053,8 @@ block:
 	VBROADCASTSS 24(AX), Y6
 	VPMADDUBSW   Y6, Y2, Y0
 	VPMADDUBSW   Y6, Y3, Y1
-	PREFETCHT0   384(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -3168(BX)(SI*1)
 	VMOVUPS      512(CX)(DX*2), Y2
 	VPSRLD       $0x06, Y2, Y2
 	VANDPS       bytes03<>+0(SB), Y2, Y2
@@ -4670,14 +5090,14 @@ block:
 	VPADDD       Y0, Y8, Y8
 	VPMADDWD     Y5, Y1, Y1
 	VPADDD       Y1, Y9, Y9
-	ADDQ         $+420, BX
+	ADDQ         $+210, BX
 	ADDQ         $+40, AX
 	ADDQ         $+832, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	MOVQ         $0x00000008, R8
+	MOVQ         $0x00000008, R10
 
 offset:
 	ADDQ         $-40, AX
@@ -4689,7 +5109,7 @@ offset:
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y6, Y5, Y7
 	VPADDD       Y7, Y1, Y1
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           offset
 	VPSLLD       $0x05, Y0, Y7
 	VMOVUPS      Y8, Y0
@@ -4702,29 +5122,56 @@ offset:
 	VBROADCASTSS 32(AX), Y6
 	VMULPS       Y6, Y4, Y7
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (SI)(DX*2), Y7, Y0
-	VMOVUPS      Y0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Y7, Y0
+	VMOVUPS      Y0, (DI)(DX*2)
 	VMULPS       Y6, Y5, Y7
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(SI)(DX*2), Y7, Y1
-	VMOVUPS      Y1, 32(SI)(DX*2)
+	VFMADD213PS  32(DI)(DX*2), Y7, Y1
+	VMOVUPS      Y1, 32(DI)(DX*2)
 	XORQ         $0x20, DX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+6720, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      Y7, (AX)
-	VMOVUPS      32(SI), Y7
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      64(SI), Y7
-	VMOVUPS      Y7, 64(AX)
-	VMOVUPS      96(SI), Y7
-	VMOVUPS      Y7, 96(AX)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+192, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-384, DI
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, (AX)
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 96(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+192, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-384, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -4800,286 +5247,353 @@ DATA bytes30<>+56(SB)/4, $0x30303030
 DATA bytes30<>+60(SB)/4, $0x30303030
 GLOBL bytes30<>(SB), RODATA|NOPTR, $64
 
-// func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ8Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows2AVX2(SB), $448-96
+TEXT ·mulQ8Rows2AVX2(SB), $832-112
 	MOVQ    in_base+32(FP), AX
 	MOVQ    inStride+56(FP), CX
 	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
+	MOVQ    dataGap+104(FP), DI
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
 	VMOVUPS words0001<>+0(SB), Y10
 	VXORPS  Y9, Y9, Y9
-	VMOVUPS Y9, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y9, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y9, 128(DI)
-	VMOVUPS Y9, 160(DI)
-	VMOVUPS Y9, 192(DI)
-	VMOVUPS Y9, 224(DI)
-	MOVQ    spans+88(FP), R8
+	MOVQ    $0x00000000, BX
+
+clear:
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y9, 64(R8)
+	VMOVUPS Y9, 96(R8)
+	VMOVUPS Y9, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VMOVUPS Y9, 192(R8)
+	VMOVUPS Y9, 224(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-768, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 1840(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -544(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      96(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS (AX), Y8
-	VPSIGNB      Y4, Y8, Y0
-	VPMADDUBSW   Y0, Y6, Y0
-	VPMADDWD     Y10, Y0, Y0
-	VPSIGNB      Y5, Y8, Y1
-	VPMADDUBSW   Y1, Y7, Y1
-	VPMADDWD     Y10, Y1, Y1
-	VBROADCASTSS (AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y2
-	VPMADDUBSW   Y2, Y6, Y2
-	VPMADDWD     Y10, Y2, Y2
-	VPSIGNB      Y5, Y8, Y3
-	VPMADDUBSW   Y3, Y7, Y3
-	VPMADDWD     Y10, Y3, Y3
-	PREFETCHT0   128(SI)
-	VMOVUPS      192(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
-	VMOVUPS      224(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
-	VBROADCASTSS 4(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 40(AX), Y11
+	VBROADCASTSS 36(AX), Y0
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VBROADCASTSS 36(AX), Y1
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS (AX)(CX*1), Y8
+	VBROADCASTSS 40(AX)(CX*1), Y11
+	VBROADCASTSS 36(AX)(CX*1), Y2
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS 36(AX)(CX*1), Y3
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -480(SI)(DI*1)
+	VMOVUPS      192(DX)(BX*2), Y4
+	VMOVUPS      224(DX)(BX*2), Y5
+	VBROADCASTSS 4(AX), Y8
+	VBROADCASTSS 44(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 4(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 44(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      352(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS 8(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 48(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 8(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 48(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -416(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      480(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS 12(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 52(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 12(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 52(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	PREFETCHT0   320(SI)
 	VMOVUPS      576(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      608(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS 16(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 56(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 16(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 56(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      704(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      736(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS 20(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 60(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 20(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 60(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	PREFETCHT0   448(SI)
 	VMOVUPS      832(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      864(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS 24(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 64(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 24(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 64(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      960(DX)(BX*2), Y4
-	VPABSB       Y4, Y6
 	VMOVUPS      992(DX)(BX*2), Y5
-	VPABSB       Y5, Y7
 	VBROADCASTSS 28(AX), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 68(AX), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y0, Y0
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VBROADCASTSS 28(AX)(CX*1), Y8
-	VPSIGNB      Y4, Y8, Y9
-	VPMADDUBSW   Y9, Y6, Y9
+	VBROADCASTSS 68(AX)(CX*1), Y11
+	VPXOR        Y11, Y4, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y2, Y2
-	VPSIGNB      Y5, Y8, Y9
-	VPMADDUBSW   Y9, Y7, Y9
+	VPXOR        Y11, Y5, Y9
+	VPMADDUBSW   Y9, Y8, Y9
 	VPMADDWD     Y10, Y9, Y9
 	VPADDD       Y9, Y3, Y3
-	ADDQ         $+544, SI
+	ADDQ         $+272, SI
 	VCVTPH2PS    (DX)(BX*1), Y6
 	VCVTPH2PS    16(DX)(BX*1), Y7
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+1088, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y9
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      Y9, 32(AX)
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      Y9, 64(AX)
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      Y9, 96(AX)
-	VMOVUPS      128(DI), Y9
-	VMOVUPS      Y9, (AX)(CX*1)
-	VMOVUPS      160(DI), Y9
-	VMOVUPS      Y9, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y9
-	VMOVUPS      Y9, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y9
-	VMOVUPS      Y9, 96(AX)(CX*1)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+384, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-768, R8
+
+panelDone:
+	ADDQ $+72, AX
+	ADDQ $+1088, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS Y9, 32(AX)
+	VMOVUPS 64(R8), Y9
+	VMOVUPS Y9, 64(AX)
+	VMOVUPS 96(R8), Y9
+	VMOVUPS Y9, 96(AX)
+	VMOVUPS 128(R8), Y9
+	VMOVUPS Y9, (AX)(CX*1)
+	VMOVUPS 160(R8), Y9
+	VMOVUPS Y9, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y9
+	VMOVUPS Y9, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y9
+	VMOVUPS Y9, 96(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-768, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4Rows2AVX2(SB), $448-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y9, Y9, Y9
-	VMOVUPS Y9, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y9, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y9, 128(DI)
-	VMOVUPS Y9, 160(DI)
-	VMOVUPS Y9, 192(DI)
-	VMOVUPS Y9, 224(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4Rows2AVX2(SB), $832-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y9, Y9, Y9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y9, 64(R8)
+	VMOVUPS Y9, 96(R8)
+	VMOVUPS Y9, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VMOVUPS Y9, 192(R8)
+	VMOVUPS Y9, 224(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-768, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 1456(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      96(DX)(BX*2), Y5
@@ -5090,7 +5604,6 @@ half:
 	VBROADCASTSS (AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   64(SI)
 	VMOVUPS      64(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5121,7 +5634,8 @@ half:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5152,7 +5666,6 @@ half:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5183,7 +5696,8 @@ half:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5204,7 +5718,7 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y1, Y1
 	VPMADDWD     words0001<>+0(SB), Y2, Y2
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
-	ADDQ         $+288, SI
+	ADDQ         $+144, SI
 	VBROADCASTSS 36(AX), Y8
 	VPMADDWD     wordsfff8<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y0, Y0
@@ -5218,74 +5732,117 @@ half:
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+576, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y9
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      Y9, 32(AX)
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      Y9, 64(AX)
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      Y9, 96(AX)
-	VMOVUPS      128(DI), Y9
-	VMOVUPS      Y9, (AX)(CX*1)
-	VMOVUPS      160(DI), Y9
-	VMOVUPS      Y9, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y9
-	VMOVUPS      Y9, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y9
-	VMOVUPS      Y9, 96(AX)(CX*1)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+384, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-768, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS Y9, 32(AX)
+	VMOVUPS 64(R8), Y9
+	VMOVUPS Y9, 64(AX)
+	VMOVUPS 96(R8), Y9
+	VMOVUPS Y9, 96(AX)
+	VMOVUPS 128(R8), Y9
+	VMOVUPS Y9, (AX)(CX*1)
+	VMOVUPS 160(R8), Y9
+	VMOVUPS Y9, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y9
+	VMOVUPS Y9, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y9
+	VMOVUPS Y9, 96(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-768, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5Rows2AVX2(SB), $448-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y9, Y9, Y9
-	VMOVUPS Y9, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y9, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y9, 128(DI)
-	VMOVUPS Y9, 160(DI)
-	VMOVUPS Y9, 192(DI)
-	VMOVUPS Y9, 224(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5Rows2AVX2(SB), $832-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y9, Y9, Y9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y9, 64(R8)
+	VMOVUPS Y9, 96(R8)
+	VMOVUPS Y9, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VMOVUPS Y9, 192(R8)
+	VMOVUPS Y9, 224(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-768, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 1552(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      576(DX)(BX*2), Y9
@@ -5304,7 +5861,6 @@ half:
 	VBROADCASTSS (AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   64(SI)
 	VMOVUPS      64(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5329,7 +5885,8 @@ half:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      576(DX)(BX*2), Y9
@@ -5384,7 +5941,6 @@ half:
 	VMOVUPS      Y2, Y12
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, Y13
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      576(DX)(BX*2), Y9
@@ -5401,7 +5957,8 @@ half:
 	VBROADCASTSS 16(AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5448,7 +6005,6 @@ half:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   320(SI)
 	VMOVUPS      448(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5481,7 +6037,7 @@ half:
 	VPADDD       Y12, Y2, Y2
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
 	VPADDD       Y13, Y3, Y3
-	ADDQ         $+352, SI
+	ADDQ         $+176, SI
 	VBROADCASTSS 36(AX), Y8
 	VPMADDWD     wordsfff0<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y0, Y0
@@ -5495,70 +6051,112 @@ half:
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+704, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y9
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      Y9, 32(AX)
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      Y9, 64(AX)
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      Y9, 96(AX)
-	VMOVUPS      128(DI), Y9
-	VMOVUPS      Y9, (AX)(CX*1)
-	VMOVUPS      160(DI), Y9
-	VMOVUPS      Y9, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y9
-	VMOVUPS      Y9, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y9
-	VMOVUPS      Y9, 96(AX)(CX*1)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+384, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-768, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS Y9, 32(AX)
+	VMOVUPS 64(R8), Y9
+	VMOVUPS Y9, 64(AX)
+	VMOVUPS 96(R8), Y9
+	VMOVUPS Y9, 96(AX)
+	VMOVUPS 128(R8), Y9
+	VMOVUPS Y9, (AX)(CX*1)
+	VMOVUPS 160(R8), Y9
+	VMOVUPS Y9, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y9
+	VMOVUPS Y9, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y9
+	VMOVUPS Y9, 96(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-768, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4KRows2AVX2(SB), $448-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y9, Y9, Y9
-	VMOVUPS Y9, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y9, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y9, 128(DI)
-	VMOVUPS Y9, 160(DI)
-	VMOVUPS Y9, 192(DI)
-	VMOVUPS Y9, 224(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4KRows2AVX2(SB), $832-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y9, Y9, Y9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y9, 64(R8)
+	VMOVUPS Y9, 96(R8)
+	VMOVUPS Y9, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VMOVUPS Y9, 192(R8)
+	VMOVUPS Y9, 224(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-768, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 4576(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
@@ -5567,10 +6165,11 @@ half:
 	VMOVUPS Y9, Y11
 	VMOVUPS Y9, Y12
 	VMOVUPS Y9, Y13
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -2368(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      224(DX)(BX*2), Y5
@@ -5581,7 +6180,6 @@ block:
 	VBROADCASTSS (AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   64(SI)
 	VMOVUPS      192(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5612,7 +6210,8 @@ block:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2304(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5643,7 +6242,6 @@ block:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   192(SI)
 	VMOVUPS      448(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5660,7 +6258,8 @@ block:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2240(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      608(DX)(BX*2), Y5
@@ -5703,16 +6302,16 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	ADDQ         $+296, SI
+	ADDQ         $+148, SI
 	ADDQ         $+40, AX
 	ADDQ         $+576, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	MOVQ         $0x00000008, R9
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -5731,28 +6330,28 @@ offset:
 	VPADDD       Y9, Y2, Y2
 	VPMADDWD     Y8, Y7, Y9
 	VPADDD       Y9, Y3, Y3
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Y6
 	VCVTPH2PS    80(DX)(BX*1), Y7
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFNMADD213PS 32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFNMADD213PS 128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFNMADD213PS 160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFNMADD213PS 160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VMOVUPS      Y10, Y0
 	VMOVUPS      Y11, Y1
 	VMOVUPS      Y12, Y2
@@ -5762,70 +6361,112 @@ offset:
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+4736, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y9
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      Y9, 32(AX)
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      Y9, 64(AX)
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      Y9, 96(AX)
-	VMOVUPS      128(DI), Y9
-	VMOVUPS      Y9, (AX)(CX*1)
-	VMOVUPS      160(DI), Y9
-	VMOVUPS      Y9, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y9
-	VMOVUPS      Y9, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y9
-	VMOVUPS      Y9, 96(AX)(CX*1)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+384, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-768, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS Y9, 32(AX)
+	VMOVUPS 64(R8), Y9
+	VMOVUPS Y9, 64(AX)
+	VMOVUPS 96(R8), Y9
+	VMOVUPS Y9, 96(AX)
+	VMOVUPS 128(R8), Y9
+	VMOVUPS Y9, (AX)(CX*1)
+	VMOVUPS 160(R8), Y9
+	VMOVUPS Y9, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y9
+	VMOVUPS Y9, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y9
+	VMOVUPS Y9, 96(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-768, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5KRows2AVX2(SB), $448-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y9, Y9, Y9
-	VMOVUPS Y9, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y9, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y9, 128(DI)
-	VMOVUPS Y9, 160(DI)
-	VMOVUPS Y9, 192(DI)
-	VMOVUPS Y9, 224(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5KRows2AVX2(SB), $832-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y9, Y9, Y9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y9, 64(R8)
+	VMOVUPS Y9, 96(R8)
+	VMOVUPS Y9, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VMOVUPS Y9, 192(R8)
+	VMOVUPS Y9, 224(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-768, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 5344(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
@@ -5834,10 +6475,11 @@ half:
 	VMOVUPS Y9, Y11
 	VMOVUPS Y9, Y12
 	VMOVUPS Y9, Y13
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -2880(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      704(DX)(BX*2), Y9
@@ -5856,7 +6498,6 @@ block:
 	VBROADCASTSS (AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   64(SI)
 	VMOVUPS      192(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -5881,7 +6522,8 @@ block:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2816(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      704(DX)(BX*2), Y9
@@ -5940,7 +6582,6 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	PREFETCHT0   192(SI)
 	VMOVUPS      448(DX)(BX*2), Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
 	VMOVUPS      704(DX)(BX*2), Y9
@@ -5957,7 +6598,8 @@ block:
 	VBROADCASTSS 16(AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2752(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -6004,7 +6646,6 @@ block:
 	VPADDW       Y9, Y2, Y2
 	VPMADDUBSW   Y8, Y5, Y9
 	VPADDW       Y9, Y3, Y3
-	PREFETCHT0   320(SI)
 	VMOVUPS      576(DX)(BX*2), Y4
 	VPSRLD       $0x04, Y4, Y4
 	VANDPS       bytes0f<>+0(SB), Y4, Y4
@@ -6041,16 +6682,16 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	ADDQ         $+360, SI
+	ADDQ         $+180, SI
 	ADDQ         $+40, AX
 	ADDQ         $+704, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	MOVQ         $0x00000008, R9
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -6069,28 +6710,28 @@ offset:
 	VPADDD       Y9, Y2, Y2
 	VPMADDWD     Y8, Y7, Y9
 	VPADDD       Y9, Y3, Y3
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Y6
 	VCVTPH2PS    80(DX)(BX*1), Y7
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFNMADD213PS 32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFNMADD213PS 128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFNMADD213PS 160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFNMADD213PS 160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VMOVUPS      Y10, Y0
 	VMOVUPS      Y11, Y1
 	VMOVUPS      Y12, Y2
@@ -6100,70 +6741,112 @@ offset:
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+5760, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y9
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      Y9, 32(AX)
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      Y9, 64(AX)
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      Y9, 96(AX)
-	VMOVUPS      128(DI), Y9
-	VMOVUPS      Y9, (AX)(CX*1)
-	VMOVUPS      160(DI), Y9
-	VMOVUPS      Y9, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y9
-	VMOVUPS      Y9, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y9
-	VMOVUPS      Y9, 96(AX)(CX*1)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+384, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-768, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS Y9, 32(AX)
+	VMOVUPS 64(R8), Y9
+	VMOVUPS Y9, 64(AX)
+	VMOVUPS 96(R8), Y9
+	VMOVUPS Y9, 96(AX)
+	VMOVUPS 128(R8), Y9
+	VMOVUPS Y9, (AX)(CX*1)
+	VMOVUPS 160(R8), Y9
+	VMOVUPS Y9, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y9
+	VMOVUPS Y9, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y9
+	VMOVUPS Y9, 96(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-768, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows2AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ6KRows2AVX2(SB), $448-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y9, Y9, Y9
-	VMOVUPS Y9, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y9, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y9, 128(DI)
-	VMOVUPS Y9, 160(DI)
-	VMOVUPS Y9, 192(DI)
-	VMOVUPS Y9, 224(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ6KRows2AVX2(SB), $832-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y9, Y9, Y9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y9, 64(R8)
+	VMOVUPS Y9, 96(R8)
+	VMOVUPS Y9, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VMOVUPS Y9, 192(R8)
+	VMOVUPS Y9, 224(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-768, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 6064(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
@@ -6172,10 +6855,11 @@ half:
 	VMOVUPS Y9, Y11
 	VMOVUPS Y9, Y12
 	VMOVUPS Y9, Y13
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -3360(SI)(DI*1)
 	VMOVUPS      128(DX)(BX*2), Y4
 	VANDPS       bytes3f<>+0(SB), Y4, Y4
 	VMOVUPS      160(DX)(BX*2), Y5
@@ -6186,7 +6870,6 @@ block:
 	VBROADCASTSS (AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   64(SI)
 	VMOVUPS      256(DX)(BX*2), Y4
 	VANDPS       bytes3f<>+0(SB), Y4, Y4
 	VMOVUPS      288(DX)(BX*2), Y5
@@ -6213,7 +6896,8 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -3296(SI)(DI*1)
 	VMOVUPS      384(DX)(BX*2), Y4
 	VANDPS       bytes3f<>+0(SB), Y4, Y4
 	VMOVUPS      416(DX)(BX*2), Y5
@@ -6224,7 +6908,6 @@ block:
 	VBROADCASTSS 8(AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   192(SI)
 	VMOVUPS      128(DX)(BX*2), Y4
 	VPSRLD       $0x06, Y4, Y4
 	VANDPS       bytes03<>+0(SB), Y4, Y4
@@ -6269,7 +6952,8 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -3232(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Y4
 	VANDPS       bytes3f<>+0(SB), Y4, Y4
 	VMOVUPS      544(DX)(BX*2), Y5
@@ -6306,7 +6990,6 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	PREFETCHT0   320(SI)
 	VMOVUPS      768(DX)(BX*2), Y4
 	VANDPS       bytes3f<>+0(SB), Y4, Y4
 	VMOVUPS      800(DX)(BX*2), Y5
@@ -6317,7 +7000,8 @@ block:
 	VBROADCASTSS 24(AX)(CX*1), Y8
 	VPMADDUBSW   Y8, Y4, Y2
 	VPMADDUBSW   Y8, Y5, Y3
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -3168(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Y4
 	VPSRLD       $0x06, Y4, Y4
 	VANDPS       bytes03<>+0(SB), Y4, Y4
@@ -6362,16 +7046,16 @@ block:
 	VPADDD       Y2, Y12, Y12
 	VPMADDWD     Y7, Y3, Y3
 	VPADDD       Y3, Y13, Y13
-	ADDQ         $+420, SI
+	ADDQ         $+210, SI
 	ADDQ         $+40, AX
 	ADDQ         $+832, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	MOVQ         $0x00000008, R9
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -6388,7 +7072,7 @@ offset:
 	VPADDD       Y9, Y2, Y2
 	VPMADDWD     Y8, Y7, Y9
 	VPADDD       Y9, Y3, Y3
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           offset
 	VPSLLD       $0x05, Y0, Y9
 	VMOVUPS      Y10, Y0
@@ -6407,424 +7091,530 @@ offset:
 	VBROADCASTSS 32(AX), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y9, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y9, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y9, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y8
 	VMULPS       Y8, Y6, Y9
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y9, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y9, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y8, Y7, Y9
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y9, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y9, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+6720, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y9
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      Y9, 32(AX)
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      Y9, 64(AX)
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      Y9, 96(AX)
-	VMOVUPS      128(DI), Y9
-	VMOVUPS      Y9, (AX)(CX*1)
-	VMOVUPS      160(DI), Y9
-	VMOVUPS      Y9, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y9
-	VMOVUPS      Y9, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y9
-	VMOVUPS      Y9, 96(AX)(CX*1)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+384, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-768, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS Y9, 32(AX)
+	VMOVUPS 64(R8), Y9
+	VMOVUPS Y9, 64(AX)
+	VMOVUPS 96(R8), Y9
+	VMOVUPS Y9, 96(AX)
+	VMOVUPS 128(R8), Y9
+	VMOVUPS Y9, (AX)(CX*1)
+	VMOVUPS 160(R8), Y9
+	VMOVUPS Y9, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y9
+	VMOVUPS Y9, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y9
+	VMOVUPS Y9, 96(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+384, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-768, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ8Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows3AVX2(SB), $640-96
+TEXT ·mulQ8Rows3AVX2(SB), $1216-112
 	MOVQ    in_base+32(FP), AX
 	MOVQ    inStride+56(FP), CX
 	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
+	MOVQ    dataGap+104(FP), DI
+	LEAQ    63(SP), R8
+	ANDQ    $-64, R8
 	VMOVUPS words0001<>+0(SB), Y12
 	VXORPS  Y11, Y11, Y11
-	VMOVUPS Y11, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y11, 64(DI)
-	VMOVUPS Y11, 96(DI)
-	VMOVUPS Y11, 128(DI)
-	VMOVUPS Y11, 160(DI)
-	VMOVUPS Y11, 192(DI)
-	VMOVUPS Y11, 224(DI)
-	VMOVUPS Y11, 256(DI)
-	VMOVUPS Y11, 288(DI)
-	VMOVUPS Y11, 320(DI)
-	VMOVUPS Y11, 352(DI)
-	MOVQ    spans+88(FP), R8
+	MOVQ    $0x00000000, BX
+
+clear:
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y11, 64(R8)
+	VMOVUPS Y11, 96(R8)
+	VMOVUPS Y11, 128(R8)
+	VMOVUPS Y11, 160(R8)
+	VMOVUPS Y11, 192(R8)
+	VMOVUPS Y11, 224(R8)
+	VMOVUPS Y11, 256(R8)
+	VMOVUPS Y11, 288(R8)
+	VMOVUPS Y11, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1152, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 1840(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -544(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      96(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS (AX), Y10
-	VPSIGNB      Y6, Y10, Y0
-	VPMADDUBSW   Y0, Y8, Y0
-	VPMADDWD     Y12, Y0, Y0
-	VPSIGNB      Y7, Y10, Y1
-	VPMADDUBSW   Y1, Y9, Y1
-	VPMADDWD     Y12, Y1, Y1
-	VBROADCASTSS (AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y2
-	VPMADDUBSW   Y2, Y8, Y2
-	VPMADDWD     Y12, Y2, Y2
-	VPSIGNB      Y7, Y10, Y3
-	VPMADDUBSW   Y3, Y9, Y3
-	VPMADDWD     Y12, Y3, Y3
-	VBROADCASTSS (AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y4
-	VPMADDUBSW   Y4, Y8, Y4
-	VPMADDWD     Y12, Y4, Y4
-	VPSIGNB      Y7, Y10, Y5
-	VPMADDUBSW   Y5, Y9, Y5
-	VPMADDWD     Y12, Y5, Y5
-	PREFETCHT0   128(SI)
-	VMOVUPS      192(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
-	VMOVUPS      224(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
-	VBROADCASTSS 4(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 40(AX), Y13
+	VBROADCASTSS 36(AX), Y0
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VBROADCASTSS 36(AX), Y1
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS (AX)(CX*1), Y10
+	VBROADCASTSS 40(AX)(CX*1), Y13
+	VBROADCASTSS 36(AX)(CX*1), Y2
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS 36(AX)(CX*1), Y3
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS (AX)(CX*2), Y10
+	VBROADCASTSS 40(AX)(CX*2), Y13
+	VBROADCASTSS 36(AX)(CX*2), Y4
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS 36(AX)(CX*2), Y5
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -480(SI)(DI*1)
+	VMOVUPS      192(DX)(BX*2), Y6
+	VMOVUPS      224(DX)(BX*2), Y7
+	VBROADCASTSS 4(AX), Y10
+	VBROADCASTSS 44(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 4(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 44(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 4(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 44(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      352(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS 8(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 48(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 8(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 48(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 8(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 48(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -416(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      480(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS 12(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 52(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 12(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 52(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 12(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 52(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	PREFETCHT0   320(SI)
 	VMOVUPS      576(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      608(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS 16(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 56(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 16(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 56(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 16(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 56(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      704(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      736(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS 20(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 60(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 20(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 60(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 20(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 60(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	PREFETCHT0   448(SI)
 	VMOVUPS      832(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      864(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS 24(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 64(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 24(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 64(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 24(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 64(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      960(DX)(BX*2), Y6
-	VPABSB       Y6, Y8
 	VMOVUPS      992(DX)(BX*2), Y7
-	VPABSB       Y7, Y9
 	VBROADCASTSS 28(AX), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 68(AX), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y0, Y0
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VBROADCASTSS 28(AX)(CX*1), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 68(AX)(CX*1), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y2, Y2
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VBROADCASTSS 28(AX)(CX*2), Y10
-	VPSIGNB      Y6, Y10, Y11
-	VPMADDUBSW   Y11, Y8, Y11
+	VBROADCASTSS 68(AX)(CX*2), Y13
+	VPXOR        Y13, Y6, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y4, Y4
-	VPSIGNB      Y7, Y10, Y11
-	VPMADDUBSW   Y11, Y9, Y11
+	VPXOR        Y13, Y7, Y11
+	VPMADDUBSW   Y11, Y10, Y11
 	VPMADDWD     Y12, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	ADDQ         $+544, SI
+	ADDQ         $+272, SI
 	VCVTPH2PS    (DX)(BX*1), Y8
 	VCVTPH2PS    16(DX)(BX*1), Y9
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFMADD213PS  288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+1088, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y11
-	VMOVUPS      Y11, (AX)
-	VMOVUPS      32(DI), Y11
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      64(DI), Y11
-	VMOVUPS      Y11, 64(AX)
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      Y11, 96(AX)
-	VMOVUPS      128(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*1)
-	VMOVUPS      160(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*1)
-	VMOVUPS      256(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*2)
-	VMOVUPS      288(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*2)
-	VMOVUPS      320(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*2)
-	VMOVUPS      352(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1152, R8
+
+panelDone:
+	ADDQ $+72, AX
+	ADDQ $+1088, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y11
+	VMOVUPS Y11, (AX)
+	VMOVUPS 32(R8), Y11
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS 64(R8), Y11
+	VMOVUPS Y11, 64(AX)
+	VMOVUPS 96(R8), Y11
+	VMOVUPS Y11, 96(AX)
+	VMOVUPS 128(R8), Y11
+	VMOVUPS Y11, (AX)(CX*1)
+	VMOVUPS 160(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*1)
+	VMOVUPS 256(R8), Y11
+	VMOVUPS Y11, (AX)(CX*2)
+	VMOVUPS 288(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*2)
+	VMOVUPS 320(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*2)
+	VMOVUPS 352(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1152, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4Rows3AVX2(SB), $640-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y11, Y11, Y11
-	VMOVUPS Y11, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y11, 64(DI)
-	VMOVUPS Y11, 96(DI)
-	VMOVUPS Y11, 128(DI)
-	VMOVUPS Y11, 160(DI)
-	VMOVUPS Y11, 192(DI)
-	VMOVUPS Y11, 224(DI)
-	VMOVUPS Y11, 256(DI)
-	VMOVUPS Y11, 288(DI)
-	VMOVUPS Y11, 320(DI)
-	VMOVUPS Y11, 352(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4Rows3AVX2(SB), $1216-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y11, Y11, Y11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y11, 64(R8)
+	VMOVUPS Y11, 96(R8)
+	VMOVUPS Y11, 128(R8)
+	VMOVUPS Y11, 160(R8)
+	VMOVUPS Y11, 192(R8)
+	VMOVUPS Y11, 224(R8)
+	VMOVUPS Y11, 256(R8)
+	VMOVUPS Y11, 288(R8)
+	VMOVUPS Y11, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1152, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 1456(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      96(DX)(BX*2), Y7
@@ -6838,7 +7628,6 @@ half:
 	VBROADCASTSS (AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   64(SI)
 	VMOVUPS      64(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -6879,7 +7668,8 @@ half:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -6920,7 +7710,6 @@ half:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -6961,7 +7750,8 @@ half:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -6989,7 +7779,7 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
 	VPMADDWD     words0001<>+0(SB), Y4, Y4
 	VPMADDWD     words0001<>+0(SB), Y5, Y5
-	ADDQ         $+288, SI
+	ADDQ         $+144, SI
 	VBROADCASTSS 36(AX), Y10
 	VPMADDWD     wordsfff8<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y0, Y0
@@ -7007,95 +7797,138 @@ half:
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFMADD213PS  288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+576, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y11
-	VMOVUPS      Y11, (AX)
-	VMOVUPS      32(DI), Y11
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      64(DI), Y11
-	VMOVUPS      Y11, 64(AX)
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      Y11, 96(AX)
-	VMOVUPS      128(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*1)
-	VMOVUPS      160(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*1)
-	VMOVUPS      256(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*2)
-	VMOVUPS      288(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*2)
-	VMOVUPS      320(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*2)
-	VMOVUPS      352(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1152, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y11
+	VMOVUPS Y11, (AX)
+	VMOVUPS 32(R8), Y11
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS 64(R8), Y11
+	VMOVUPS Y11, 64(AX)
+	VMOVUPS 96(R8), Y11
+	VMOVUPS Y11, 96(AX)
+	VMOVUPS 128(R8), Y11
+	VMOVUPS Y11, (AX)(CX*1)
+	VMOVUPS 160(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*1)
+	VMOVUPS 256(R8), Y11
+	VMOVUPS Y11, (AX)(CX*2)
+	VMOVUPS 288(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*2)
+	VMOVUPS 320(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*2)
+	VMOVUPS 352(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1152, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5Rows3AVX2(SB), $640-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y11, Y11, Y11
-	VMOVUPS Y11, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y11, 64(DI)
-	VMOVUPS Y11, 96(DI)
-	VMOVUPS Y11, 128(DI)
-	VMOVUPS Y11, 160(DI)
-	VMOVUPS Y11, 192(DI)
-	VMOVUPS Y11, 224(DI)
-	VMOVUPS Y11, 256(DI)
-	VMOVUPS Y11, 288(DI)
-	VMOVUPS Y11, 320(DI)
-	VMOVUPS Y11, 352(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5Rows3AVX2(SB), $1216-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y11, Y11, Y11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y11, 64(R8)
+	VMOVUPS Y11, 96(R8)
+	VMOVUPS Y11, 128(R8)
+	VMOVUPS Y11, 160(R8)
+	VMOVUPS Y11, 192(R8)
+	VMOVUPS Y11, 224(R8)
+	VMOVUPS Y11, 256(R8)
+	VMOVUPS Y11, 288(R8)
+	VMOVUPS Y11, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1152, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 1552(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      576(DX)(BX*2), Y11
@@ -7117,7 +7950,6 @@ half:
 	VBROADCASTSS (AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   64(SI)
 	VMOVUPS      64(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7147,7 +7979,8 @@ half:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      576(DX)(BX*2), Y11
@@ -7213,10 +8046,9 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, Y15
 	VPMADDWD     words0001<>+0(SB), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     words0001<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	PREFETCHT0   192(SI)
+	VMOVUPS      Y5, 544(R8)
 	VMOVUPS      320(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      576(DX)(BX*2), Y11
@@ -7236,7 +8068,8 @@ half:
 	VBROADCASTSS 16(AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7293,7 +8126,6 @@ half:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   320(SI)
 	VMOVUPS      448(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7332,10 +8164,10 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
 	VPADDD       Y15, Y3, Y3
 	VPMADDWD     words0001<>+0(SB), Y4, Y4
-	VPADDD       512(DI), Y4, Y4
+	VPADDD       512(R8), Y4, Y4
 	VPMADDWD     words0001<>+0(SB), Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	ADDQ         $+352, SI
+	VPADDD       544(R8), Y5, Y5
+	ADDQ         $+176, SI
 	VBROADCASTSS 36(AX), Y10
 	VPMADDWD     wordsfff0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y0, Y0
@@ -7353,91 +8185,133 @@ half:
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFMADD213PS  288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+704, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y11
-	VMOVUPS      Y11, (AX)
-	VMOVUPS      32(DI), Y11
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      64(DI), Y11
-	VMOVUPS      Y11, 64(AX)
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      Y11, 96(AX)
-	VMOVUPS      128(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*1)
-	VMOVUPS      160(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*1)
-	VMOVUPS      256(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*2)
-	VMOVUPS      288(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*2)
-	VMOVUPS      320(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*2)
-	VMOVUPS      352(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1152, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y11
+	VMOVUPS Y11, (AX)
+	VMOVUPS 32(R8), Y11
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS 64(R8), Y11
+	VMOVUPS Y11, 64(AX)
+	VMOVUPS 96(R8), Y11
+	VMOVUPS Y11, 96(AX)
+	VMOVUPS 128(R8), Y11
+	VMOVUPS Y11, (AX)(CX*1)
+	VMOVUPS 160(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*1)
+	VMOVUPS 256(R8), Y11
+	VMOVUPS Y11, (AX)(CX*2)
+	VMOVUPS 288(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*2)
+	VMOVUPS 320(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*2)
+	VMOVUPS 352(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1152, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4KRows3AVX2(SB), $640-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y11, Y11, Y11
-	VMOVUPS Y11, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y11, 64(DI)
-	VMOVUPS Y11, 96(DI)
-	VMOVUPS Y11, 128(DI)
-	VMOVUPS Y11, 160(DI)
-	VMOVUPS Y11, 192(DI)
-	VMOVUPS Y11, 224(DI)
-	VMOVUPS Y11, 256(DI)
-	VMOVUPS Y11, 288(DI)
-	VMOVUPS Y11, 320(DI)
-	VMOVUPS Y11, 352(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4KRows3AVX2(SB), $1216-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y11, Y11, Y11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y11, 64(R8)
+	VMOVUPS Y11, 96(R8)
+	VMOVUPS Y11, 128(R8)
+	VMOVUPS Y11, 160(R8)
+	VMOVUPS Y11, 192(R8)
+	VMOVUPS Y11, 224(R8)
+	VMOVUPS Y11, 256(R8)
+	VMOVUPS Y11, 288(R8)
+	VMOVUPS Y11, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1152, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 4576(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
@@ -7446,12 +8320,13 @@ half:
 	VMOVUPS Y11, Y13
 	VMOVUPS Y11, Y14
 	VMOVUPS Y11, Y15
-	VMOVUPS Y11, 512(DI)
-	VMOVUPS Y11, 544(DI)
-	MOVQ    $0x00000008, R9
+	VMOVUPS Y11, 512(R8)
+	VMOVUPS Y11, 544(R8)
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -2368(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      224(DX)(BX*2), Y7
@@ -7465,7 +8340,6 @@ block:
 	VBROADCASTSS (AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   64(SI)
 	VMOVUPS      192(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7506,7 +8380,8 @@ block:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2304(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7547,7 +8422,6 @@ block:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   192(SI)
 	VMOVUPS      448(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7569,7 +8443,8 @@ block:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2240(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      608(DX)(BX*2), Y7
@@ -7623,15 +8498,15 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	ADDQ         $+296, SI
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
+	ADDQ         $+148, SI
 	ADDQ         $+40, AX
 	ADDQ         $+576, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -7639,7 +8514,7 @@ block:
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
-	MOVQ         $0x00000008, R9
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -7663,133 +8538,175 @@ offset:
 	VPADDD       Y11, Y4, Y4
 	VPMADDWD     Y10, Y9, Y11
 	VPADDD       Y11, Y5, Y5
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Y8
 	VCVTPH2PS    80(DX)(BX*1), Y9
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFNMADD213PS 32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFNMADD213PS 128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFNMADD213PS 160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFNMADD213PS 160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFNMADD213PS 256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFNMADD213PS 256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFNMADD213PS 288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFNMADD213PS 288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	VMOVUPS      Y12, Y0
 	VMOVUPS      Y13, Y1
 	VMOVUPS      Y14, Y2
 	VMOVUPS      Y15, Y3
-	VMOVUPS      512(DI), Y4
-	VMOVUPS      544(DI), Y5
+	VMOVUPS      512(R8), Y4
+	VMOVUPS      544(R8), Y5
 	VCVTPH2PS    (DX)(BX*1), Y8
 	VCVTPH2PS    16(DX)(BX*1), Y9
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFMADD213PS  288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+4736, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y11
-	VMOVUPS      Y11, (AX)
-	VMOVUPS      32(DI), Y11
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      64(DI), Y11
-	VMOVUPS      Y11, 64(AX)
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      Y11, 96(AX)
-	VMOVUPS      128(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*1)
-	VMOVUPS      160(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*1)
-	VMOVUPS      256(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*2)
-	VMOVUPS      288(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*2)
-	VMOVUPS      320(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*2)
-	VMOVUPS      352(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1152, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y11
+	VMOVUPS Y11, (AX)
+	VMOVUPS 32(R8), Y11
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS 64(R8), Y11
+	VMOVUPS Y11, 64(AX)
+	VMOVUPS 96(R8), Y11
+	VMOVUPS Y11, 96(AX)
+	VMOVUPS 128(R8), Y11
+	VMOVUPS Y11, (AX)(CX*1)
+	VMOVUPS 160(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*1)
+	VMOVUPS 256(R8), Y11
+	VMOVUPS Y11, (AX)(CX*2)
+	VMOVUPS 288(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*2)
+	VMOVUPS 320(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*2)
+	VMOVUPS 352(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1152, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5KRows3AVX2(SB), $640-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y11, Y11, Y11
-	VMOVUPS Y11, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y11, 64(DI)
-	VMOVUPS Y11, 96(DI)
-	VMOVUPS Y11, 128(DI)
-	VMOVUPS Y11, 160(DI)
-	VMOVUPS Y11, 192(DI)
-	VMOVUPS Y11, 224(DI)
-	VMOVUPS Y11, 256(DI)
-	VMOVUPS Y11, 288(DI)
-	VMOVUPS Y11, 320(DI)
-	VMOVUPS Y11, 352(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5KRows3AVX2(SB), $1216-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y11, Y11, Y11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y11, 64(R8)
+	VMOVUPS Y11, 96(R8)
+	VMOVUPS Y11, 128(R8)
+	VMOVUPS Y11, 160(R8)
+	VMOVUPS Y11, 192(R8)
+	VMOVUPS Y11, 224(R8)
+	VMOVUPS Y11, 256(R8)
+	VMOVUPS Y11, 288(R8)
+	VMOVUPS Y11, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1152, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 5344(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
@@ -7798,12 +8715,13 @@ half:
 	VMOVUPS Y11, Y13
 	VMOVUPS Y11, Y14
 	VMOVUPS Y11, Y15
-	VMOVUPS Y11, 512(DI)
-	VMOVUPS Y11, 544(DI)
-	MOVQ    $0x00000008, R9
+	VMOVUPS Y11, 512(R8)
+	VMOVUPS Y11, 544(R8)
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -2880(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      704(DX)(BX*2), Y11
@@ -7825,7 +8743,6 @@ block:
 	VBROADCASTSS (AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   64(SI)
 	VMOVUPS      192(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -7855,7 +8772,8 @@ block:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2816(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      704(DX)(BX*2), Y11
@@ -7925,12 +8843,11 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	PREFETCHT0   192(SI)
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
 	VMOVUPS      448(DX)(BX*2), Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
 	VMOVUPS      704(DX)(BX*2), Y11
@@ -7950,7 +8867,8 @@ block:
 	VBROADCASTSS 16(AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2752(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -8007,7 +8925,6 @@ block:
 	VPADDW       Y11, Y4, Y4
 	VPMADDUBSW   Y10, Y7, Y11
 	VPADDW       Y11, Y5, Y5
-	PREFETCHT0   320(SI)
 	VMOVUPS      576(DX)(BX*2), Y6
 	VPSRLD       $0x04, Y6, Y6
 	VANDPS       bytes0f<>+0(SB), Y6, Y6
@@ -8050,15 +8967,15 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	ADDQ         $+360, SI
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
+	ADDQ         $+180, SI
 	ADDQ         $+40, AX
 	ADDQ         $+704, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -8066,7 +8983,7 @@ block:
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
-	MOVQ         $0x00000008, R9
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -8090,133 +9007,175 @@ offset:
 	VPADDD       Y11, Y4, Y4
 	VPMADDWD     Y10, Y9, Y11
 	VPADDD       Y11, Y5, Y5
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Y8
 	VCVTPH2PS    80(DX)(BX*1), Y9
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFNMADD213PS 32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFNMADD213PS 128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFNMADD213PS 160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFNMADD213PS 160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFNMADD213PS 256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFNMADD213PS 256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFNMADD213PS 288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFNMADD213PS 288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	VMOVUPS      Y12, Y0
 	VMOVUPS      Y13, Y1
 	VMOVUPS      Y14, Y2
 	VMOVUPS      Y15, Y3
-	VMOVUPS      512(DI), Y4
-	VMOVUPS      544(DI), Y5
+	VMOVUPS      512(R8), Y4
+	VMOVUPS      544(R8), Y5
 	VCVTPH2PS    (DX)(BX*1), Y8
 	VCVTPH2PS    16(DX)(BX*1), Y9
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFMADD213PS  288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+5760, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y11
-	VMOVUPS      Y11, (AX)
-	VMOVUPS      32(DI), Y11
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      64(DI), Y11
-	VMOVUPS      Y11, 64(AX)
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      Y11, 96(AX)
-	VMOVUPS      128(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*1)
-	VMOVUPS      160(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*1)
-	VMOVUPS      256(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*2)
-	VMOVUPS      288(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*2)
-	VMOVUPS      320(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*2)
-	VMOVUPS      352(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1152, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y11
+	VMOVUPS Y11, (AX)
+	VMOVUPS 32(R8), Y11
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS 64(R8), Y11
+	VMOVUPS Y11, 64(AX)
+	VMOVUPS 96(R8), Y11
+	VMOVUPS Y11, 96(AX)
+	VMOVUPS 128(R8), Y11
+	VMOVUPS Y11, (AX)(CX*1)
+	VMOVUPS 160(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*1)
+	VMOVUPS 256(R8), Y11
+	VMOVUPS Y11, (AX)(CX*2)
+	VMOVUPS 288(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*2)
+	VMOVUPS 320(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*2)
+	VMOVUPS 352(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1152, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows3AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ6KRows3AVX2(SB), $640-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Y11, Y11, Y11
-	VMOVUPS Y11, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y11, 64(DI)
-	VMOVUPS Y11, 96(DI)
-	VMOVUPS Y11, 128(DI)
-	VMOVUPS Y11, 160(DI)
-	VMOVUPS Y11, 192(DI)
-	VMOVUPS Y11, 224(DI)
-	VMOVUPS Y11, 256(DI)
-	VMOVUPS Y11, 288(DI)
-	VMOVUPS Y11, 320(DI)
-	VMOVUPS Y11, 352(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ6KRows3AVX2(SB), $1216-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Y11, Y11, Y11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y11, 64(R8)
+	VMOVUPS Y11, 96(R8)
+	VMOVUPS Y11, 128(R8)
+	VMOVUPS Y11, 160(R8)
+	VMOVUPS Y11, 192(R8)
+	VMOVUPS Y11, 224(R8)
+	VMOVUPS Y11, 256(R8)
+	VMOVUPS Y11, 288(R8)
+	VMOVUPS Y11, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1152, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ 4096(DX), SI
+	LEAQ 6064(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ BX, BX
 
 half:
@@ -8225,12 +9184,13 @@ half:
 	VMOVUPS Y11, Y13
 	VMOVUPS Y11, Y14
 	VMOVUPS Y11, Y15
-	VMOVUPS Y11, 512(DI)
-	VMOVUPS Y11, 544(DI)
-	MOVQ    $0x00000008, R9
+	VMOVUPS Y11, 512(R8)
+	VMOVUPS Y11, 544(R8)
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
+	PREFETCHT0   -3360(SI)(DI*1)
 	VMOVUPS      128(DX)(BX*2), Y6
 	VANDPS       bytes3f<>+0(SB), Y6, Y6
 	VMOVUPS      160(DX)(BX*2), Y7
@@ -8244,7 +9204,6 @@ block:
 	VBROADCASTSS (AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   64(SI)
 	VMOVUPS      256(DX)(BX*2), Y6
 	VANDPS       bytes3f<>+0(SB), Y6, Y6
 	VMOVUPS      288(DX)(BX*2), Y7
@@ -8277,12 +9236,13 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	PREFETCHT0   128(SI)
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -3296(SI)(DI*1)
 	VMOVUPS      384(DX)(BX*2), Y6
 	VANDPS       bytes3f<>+0(SB), Y6, Y6
 	VMOVUPS      416(DX)(BX*2), Y7
@@ -8296,7 +9256,6 @@ block:
 	VBROADCASTSS 8(AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   192(SI)
 	VMOVUPS      128(DX)(BX*2), Y6
 	VPSRLD       $0x06, Y6, Y6
 	VANDPS       bytes03<>+0(SB), Y6, Y6
@@ -8347,12 +9306,13 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	PREFETCHT0   256(SI)
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -3232(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Y6
 	VANDPS       bytes3f<>+0(SB), Y6, Y6
 	VMOVUPS      544(DX)(BX*2), Y7
@@ -8398,12 +9358,11 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	PREFETCHT0   320(SI)
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
 	VMOVUPS      768(DX)(BX*2), Y6
 	VANDPS       bytes3f<>+0(SB), Y6, Y6
 	VMOVUPS      800(DX)(BX*2), Y7
@@ -8417,7 +9376,8 @@ block:
 	VBROADCASTSS 24(AX)(CX*2), Y10
 	VPMADDUBSW   Y10, Y6, Y4
 	VPMADDUBSW   Y10, Y7, Y5
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -3168(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Y6
 	VPSRLD       $0x06, Y6, Y6
 	VANDPS       bytes03<>+0(SB), Y6, Y6
@@ -8468,15 +9428,15 @@ block:
 	VPMADDWD     Y9, Y3, Y3
 	VPADDD       Y3, Y15, Y15
 	VPMADDWD     Y8, Y4, Y4
-	VPADDD       512(DI), Y4, Y4
-	VMOVUPS      Y4, 512(DI)
+	VPADDD       512(R8), Y4, Y4
+	VMOVUPS      Y4, 512(R8)
 	VPMADDWD     Y9, Y5, Y5
-	VPADDD       544(DI), Y5, Y5
-	VMOVUPS      Y5, 544(DI)
-	ADDQ         $+420, SI
+	VPADDD       544(R8), Y5, Y5
+	VMOVUPS      Y5, 544(R8)
+	ADDQ         $+210, SI
 	ADDQ         $+40, AX
 	ADDQ         $+832, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -8484,7 +9444,7 @@ block:
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
-	MOVQ         $0x00000008, R9
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -8506,7 +9466,7 @@ offset:
 	VPADDD       Y11, Y4, Y4
 	VPMADDWD     Y10, Y9, Y11
 	VPADDD       Y11, Y5, Y5
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           offset
 	VPSLLD       $0x05, Y0, Y11
 	VMOVUPS      Y12, Y0
@@ -8521,549 +9481,667 @@ offset:
 	VMOVUPS      Y15, Y3
 	VPSUBD       Y11, Y3, Y3
 	VPSLLD       $0x05, Y4, Y11
-	VMOVUPS      512(DI), Y4
+	VMOVUPS      512(R8), Y4
 	VPSUBD       Y11, Y4, Y4
 	VPSLLD       $0x05, Y5, Y11
-	VMOVUPS      544(DI), Y5
+	VMOVUPS      544(R8), Y5
 	VPSUBD       Y11, Y5, Y5
 	VCVTPH2PS    (DX)(BX*1), Y8
 	VCVTPH2PS    16(DX)(BX*1), Y9
 	VBROADCASTSS 32(AX), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (DI)(BX*2), Y11, Y0
-	VMOVUPS      Y0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Y11, Y0
+	VMOVUPS      Y0, (R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(DI)(BX*2), Y11, Y1
-	VMOVUPS      Y1, 32(DI)(BX*2)
+	VFMADD213PS  32(R8)(BX*2), Y11, Y1
+	VMOVUPS      Y1, 32(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(DI)(BX*2), Y11, Y2
-	VMOVUPS      Y2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Y11, Y2
+	VMOVUPS      Y2, 128(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(DI)(BX*2), Y11, Y3
-	VMOVUPS      Y3, 160(DI)(BX*2)
+	VFMADD213PS  160(R8)(BX*2), Y11, Y3
+	VMOVUPS      Y3, 160(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Y10
 	VMULPS       Y10, Y8, Y11
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(DI)(BX*2), Y11, Y4
-	VMOVUPS      Y4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Y11, Y4
+	VMOVUPS      Y4, 256(R8)(BX*2)
 	VMULPS       Y10, Y9, Y11
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(DI)(BX*2), Y11, Y5
-	VMOVUPS      Y5, 288(DI)(BX*2)
+	VFMADD213PS  288(R8)(BX*2), Y11, Y5
+	VMOVUPS      Y5, 288(R8)(BX*2)
 	XORQ         $0x20, BX
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+6720, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Y11
-	VMOVUPS      Y11, (AX)
-	VMOVUPS      32(DI), Y11
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      64(DI), Y11
-	VMOVUPS      Y11, 64(AX)
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      Y11, 96(AX)
-	VMOVUPS      128(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*1)
-	VMOVUPS      160(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*1)
-	VMOVUPS      192(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*1)
-	VMOVUPS      224(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*1)
-	VMOVUPS      256(DI), Y11
-	VMOVUPS      Y11, (AX)(CX*2)
-	VMOVUPS      288(DI), Y11
-	VMOVUPS      Y11, 32(AX)(CX*2)
-	VMOVUPS      320(DI), Y11
-	VMOVUPS      Y11, 64(AX)(CX*2)
-	VMOVUPS      352(DI), Y11
-	VMOVUPS      Y11, 96(AX)(CX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1152, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Y11
+	VMOVUPS Y11, (AX)
+	VMOVUPS 32(R8), Y11
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS 64(R8), Y11
+	VMOVUPS Y11, 64(AX)
+	VMOVUPS 96(R8), Y11
+	VMOVUPS Y11, 96(AX)
+	VMOVUPS 128(R8), Y11
+	VMOVUPS Y11, (AX)(CX*1)
+	VMOVUPS 160(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*1)
+	VMOVUPS 192(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*1)
+	VMOVUPS 224(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*1)
+	VMOVUPS 256(R8), Y11
+	VMOVUPS Y11, (AX)(CX*2)
+	VMOVUPS 288(R8), Y11
+	VMOVUPS Y11, 32(AX)(CX*2)
+	VMOVUPS 320(R8), Y11
+	VMOVUPS Y11, 64(AX)(CX*2)
+	VMOVUPS 352(R8), Y11
+	VMOVUPS Y11, 96(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+576, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1152, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ8Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ8Rows4AVX2(SB), $832-96
+TEXT ·mulQ8Rows4AVX2(SB), $1600-112
 	MOVQ    in_base+32(FP), AX
 	MOVQ    inStride+56(FP), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
+	MOVQ    dataGap+104(FP), R8
+	LEAQ    63(SP), R9
+	ANDQ    $-64, R9
 	VMOVUPS words0001<>+0(SB), Y14
 	VXORPS  Y13, Y13, Y13
-	VMOVUPS Y13, (R8)
-	VMOVUPS Y13, 32(R8)
-	VMOVUPS Y13, 64(R8)
-	VMOVUPS Y13, 96(R8)
-	VMOVUPS Y13, 128(R8)
-	VMOVUPS Y13, 160(R8)
-	VMOVUPS Y13, 192(R8)
-	VMOVUPS Y13, 224(R8)
-	VMOVUPS Y13, 256(R8)
-	VMOVUPS Y13, 288(R8)
-	VMOVUPS Y13, 320(R8)
-	VMOVUPS Y13, 352(R8)
-	VMOVUPS Y13, 384(R8)
-	VMOVUPS Y13, 416(R8)
-	VMOVUPS Y13, 448(R8)
-	VMOVUPS Y13, 480(R8)
-	MOVQ    spans+88(FP), R9
+	MOVQ    $0x00000000, SI
+
+clear:
+	VMOVUPS Y13, (R9)
+	VMOVUPS Y13, 32(R9)
+	VMOVUPS Y13, 64(R9)
+	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y13, 128(R9)
+	VMOVUPS Y13, 160(R9)
+	VMOVUPS Y13, 192(R9)
+	VMOVUPS Y13, 224(R9)
+	VMOVUPS Y13, 256(R9)
+	VMOVUPS Y13, 288(R9)
+	VMOVUPS Y13, 320(R9)
+	VMOVUPS Y13, 352(R9)
+	VMOVUPS Y13, 384(R9)
+	VMOVUPS Y13, 416(R9)
+	VMOVUPS Y13, 448(R9)
+	VMOVUPS Y13, 480(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-1536, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ 4096(BX), DI
+	LEAQ 1840(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ SI, SI
 
 half:
 	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
+	PREFETCHT0   -544(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      96(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS (AX), Y12
-	VPSIGNB      Y8, Y12, Y0
-	VPMADDUBSW   Y0, Y10, Y0
-	VPMADDWD     Y14, Y0, Y0
-	VPSIGNB      Y9, Y12, Y1
-	VPMADDUBSW   Y1, Y11, Y1
-	VPMADDWD     Y14, Y1, Y1
-	VBROADCASTSS (AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y2
-	VPMADDUBSW   Y2, Y10, Y2
-	VPMADDWD     Y14, Y2, Y2
-	VPSIGNB      Y9, Y12, Y3
-	VPMADDUBSW   Y3, Y11, Y3
-	VPMADDWD     Y14, Y3, Y3
-	VBROADCASTSS (AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y4
-	VPMADDUBSW   Y4, Y10, Y4
-	VPMADDWD     Y14, Y4, Y4
-	VPSIGNB      Y9, Y12, Y5
-	VPMADDUBSW   Y5, Y11, Y5
-	VPMADDWD     Y14, Y5, Y5
-	VBROADCASTSS (AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y6
-	VPMADDUBSW   Y6, Y10, Y6
-	VPMADDWD     Y14, Y6, Y6
-	VPSIGNB      Y9, Y12, Y7
-	VPMADDUBSW   Y7, Y11, Y7
-	VPMADDWD     Y14, Y7, Y7
-	PREFETCHT0   128(DI)
-	VMOVUPS      192(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
-	VMOVUPS      224(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
-	VBROADCASTSS 4(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 40(AX), Y15
+	VBROADCASTSS 36(AX), Y0
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VBROADCASTSS 36(AX), Y1
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS (AX)(CX*1), Y12
+	VBROADCASTSS 40(AX)(CX*1), Y15
+	VBROADCASTSS 36(AX)(CX*1), Y2
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VBROADCASTSS 36(AX)(CX*1), Y3
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS (AX)(CX*2), Y12
+	VBROADCASTSS 40(AX)(CX*2), Y15
+	VBROADCASTSS 36(AX)(CX*2), Y4
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VBROADCASTSS 36(AX)(CX*2), Y5
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS (AX)(DX*1), Y12
+	VBROADCASTSS 40(AX)(DX*1), Y15
+	VBROADCASTSS 36(AX)(DX*1), Y6
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VBROADCASTSS 36(AX)(DX*1), Y7
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -480(DI)(R8*1)
+	VMOVUPS      192(BX)(SI*2), Y8
+	VMOVUPS      224(BX)(SI*2), Y9
+	VBROADCASTSS 4(AX), Y12
+	VBROADCASTSS 44(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y14, Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 4(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 44(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 4(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 44(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 4(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 44(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	PREFETCHT0   192(DI)
 	VMOVUPS      320(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      352(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS 8(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 48(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 8(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 48(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 8(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 48(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 8(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 48(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -416(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      480(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS 12(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 52(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 12(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 52(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 12(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 52(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 12(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 52(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	PREFETCHT0   320(DI)
 	VMOVUPS      576(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      608(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS 16(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 56(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 16(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 56(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 16(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 56(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 16(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 56(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -352(DI)(R8*1)
 	VMOVUPS      704(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      736(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS 20(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 60(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 20(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 60(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 20(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 60(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 20(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 60(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	PREFETCHT0   448(DI)
 	VMOVUPS      832(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      864(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS 24(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 64(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 24(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 64(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 24(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 64(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 24(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 64(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -288(DI)(R8*1)
 	VMOVUPS      960(BX)(SI*2), Y8
-	VPABSB       Y8, Y10
 	VMOVUPS      992(BX)(SI*2), Y9
-	VPABSB       Y9, Y11
 	VBROADCASTSS 28(AX), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 68(AX), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VBROADCASTSS 28(AX)(CX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 68(AX)(CX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VBROADCASTSS 28(AX)(CX*2), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 68(AX)(CX*2), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VBROADCASTSS 28(AX)(DX*1), Y12
-	VPSIGNB      Y8, Y12, Y13
-	VPMADDUBSW   Y13, Y10, Y13
+	VBROADCASTSS 68(AX)(DX*1), Y15
+	VPXOR        Y15, Y8, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y9, Y12, Y13
-	VPMADDUBSW   Y13, Y11, Y13
+	VPXOR        Y15, Y9, Y13
+	VPMADDUBSW   Y13, Y12, Y13
 	VPMADDWD     Y14, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	ADDQ         $+544, DI
+	ADDQ         $+272, DI
 	VCVTPH2PS    (BX)(SI*1), Y10
 	VCVTPH2PS    16(BX)(SI*1), Y11
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFMADD213PS  32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFMADD213PS  160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFMADD213PS  288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFMADD213PS  384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFMADD213PS  416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFMADD213PS  416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	XORQ         $0x20, SI
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+1088, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Y13
-	VMOVUPS      Y13, (AX)
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      Y13, 32(AX)
-	VMOVUPS      64(R8), Y13
-	VMOVUPS      Y13, 64(AX)
-	VMOVUPS      96(R8), Y13
-	VMOVUPS      Y13, 96(AX)
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*1)
-	VMOVUPS      160(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      192(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*1)
-	VMOVUPS      224(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*1)
-	VMOVUPS      256(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*2)
-	VMOVUPS      288(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*2)
-	VMOVUPS      320(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*2)
-	VMOVUPS      352(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*2)
-	VMOVUPS      384(R8), Y13
-	VMOVUPS      Y13, (AX)(DX*1)
-	VMOVUPS      416(R8), Y13
-	VMOVUPS      Y13, 32(AX)(DX*1)
-	VMOVUPS      448(R8), Y13
-	VMOVUPS      Y13, 64(AX)(DX*1)
-	VMOVUPS      480(R8), Y13
-	VMOVUPS      Y13, 96(AX)(DX*1)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+768, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-1536, R9
+
+panelDone:
+	ADDQ $+72, AX
+	ADDQ $+1088, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Y13
+	VMOVUPS Y13, (AX)
+	VMOVUPS 32(R9), Y13
+	VMOVUPS Y13, 32(AX)
+	VMOVUPS 64(R9), Y13
+	VMOVUPS Y13, 64(AX)
+	VMOVUPS 96(R9), Y13
+	VMOVUPS Y13, 96(AX)
+	VMOVUPS 128(R9), Y13
+	VMOVUPS Y13, (AX)(CX*1)
+	VMOVUPS 160(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*1)
+	VMOVUPS 192(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*1)
+	VMOVUPS 224(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*1)
+	VMOVUPS 256(R9), Y13
+	VMOVUPS Y13, (AX)(CX*2)
+	VMOVUPS 288(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*2)
+	VMOVUPS 320(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*2)
+	VMOVUPS 352(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*2)
+	VMOVUPS 384(R9), Y13
+	VMOVUPS Y13, (AX)(DX*1)
+	VMOVUPS 416(R9), Y13
+	VMOVUPS Y13, 32(AX)(DX*1)
+	VMOVUPS 448(R9), Y13
+	VMOVUPS Y13, 64(AX)(DX*1)
+	VMOVUPS 480(R9), Y13
+	VMOVUPS Y13, 96(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-1536, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4Rows4AVX2(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Y13, Y13, Y13
-	VMOVUPS Y13, (R8)
-	VMOVUPS Y13, 32(R8)
-	VMOVUPS Y13, 64(R8)
-	VMOVUPS Y13, 96(R8)
-	VMOVUPS Y13, 128(R8)
-	VMOVUPS Y13, 160(R8)
-	VMOVUPS Y13, 192(R8)
-	VMOVUPS Y13, 224(R8)
-	VMOVUPS Y13, 256(R8)
-	VMOVUPS Y13, 288(R8)
-	VMOVUPS Y13, 320(R8)
-	VMOVUPS Y13, 352(R8)
-	VMOVUPS Y13, 384(R8)
-	VMOVUPS Y13, 416(R8)
-	VMOVUPS Y13, 448(R8)
-	VMOVUPS Y13, 480(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ4Rows4AVX2(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Y13, Y13, Y13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Y13, (R9)
+	VMOVUPS Y13, 32(R9)
+	VMOVUPS Y13, 64(R9)
+	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y13, 128(R9)
+	VMOVUPS Y13, 160(R9)
+	VMOVUPS Y13, 192(R9)
+	VMOVUPS Y13, 224(R9)
+	VMOVUPS Y13, 256(R9)
+	VMOVUPS Y13, 288(R9)
+	VMOVUPS Y13, 320(R9)
+	VMOVUPS Y13, 352(R9)
+	VMOVUPS Y13, 384(R9)
+	VMOVUPS Y13, 416(R9)
+	VMOVUPS Y13, 448(R9)
+	VMOVUPS Y13, 480(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-1536, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ 4096(BX), DI
+	LEAQ 1456(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ SI, SI
 
 half:
 	PREFETCHT0   (DI)
+	PREFETCHT0   -288(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      96(BX)(SI*2), Y9
@@ -9080,7 +10158,6 @@ half:
 	VBROADCASTSS (AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   64(DI)
 	VMOVUPS      64(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9131,7 +10208,8 @@ half:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -224(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9182,7 +10260,6 @@ half:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   192(DI)
 	VMOVUPS      320(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9233,7 +10310,8 @@ half:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -160(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9268,7 +10346,7 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y5, Y5
 	VPMADDWD     words0001<>+0(SB), Y6, Y6
 	VPMADDWD     words0001<>+0(SB), Y7, Y7
-	ADDQ         $+288, DI
+	ADDQ         $+144, DI
 	VBROADCASTSS 36(AX), Y12
 	VPMADDWD     wordsfff8<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y0, Y0
@@ -9290,118 +10368,161 @@ half:
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFMADD213PS  32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFMADD213PS  160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFMADD213PS  288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFMADD213PS  384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFMADD213PS  416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFMADD213PS  416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	XORQ         $0x20, SI
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+576, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Y13
-	VMOVUPS      Y13, (AX)
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      Y13, 32(AX)
-	VMOVUPS      64(R8), Y13
-	VMOVUPS      Y13, 64(AX)
-	VMOVUPS      96(R8), Y13
-	VMOVUPS      Y13, 96(AX)
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*1)
-	VMOVUPS      160(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      192(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*1)
-	VMOVUPS      224(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*1)
-	VMOVUPS      256(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*2)
-	VMOVUPS      288(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*2)
-	VMOVUPS      320(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*2)
-	VMOVUPS      352(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*2)
-	VMOVUPS      384(R8), Y13
-	VMOVUPS      Y13, (AX)(DX*1)
-	VMOVUPS      416(R8), Y13
-	VMOVUPS      Y13, 32(AX)(DX*1)
-	VMOVUPS      448(R8), Y13
-	VMOVUPS      Y13, 64(AX)(DX*1)
-	VMOVUPS      480(R8), Y13
-	VMOVUPS      Y13, 96(AX)(DX*1)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+768, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-1536, R9
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Y13
+	VMOVUPS Y13, (AX)
+	VMOVUPS 32(R9), Y13
+	VMOVUPS Y13, 32(AX)
+	VMOVUPS 64(R9), Y13
+	VMOVUPS Y13, 64(AX)
+	VMOVUPS 96(R9), Y13
+	VMOVUPS Y13, 96(AX)
+	VMOVUPS 128(R9), Y13
+	VMOVUPS Y13, (AX)(CX*1)
+	VMOVUPS 160(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*1)
+	VMOVUPS 192(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*1)
+	VMOVUPS 224(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*1)
+	VMOVUPS 256(R9), Y13
+	VMOVUPS Y13, (AX)(CX*2)
+	VMOVUPS 288(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*2)
+	VMOVUPS 320(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*2)
+	VMOVUPS 352(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*2)
+	VMOVUPS 384(R9), Y13
+	VMOVUPS Y13, (AX)(DX*1)
+	VMOVUPS 416(R9), Y13
+	VMOVUPS Y13, 32(AX)(DX*1)
+	VMOVUPS 448(R9), Y13
+	VMOVUPS Y13, 64(AX)(DX*1)
+	VMOVUPS 480(R9), Y13
+	VMOVUPS Y13, 96(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-1536, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5Rows4AVX2(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Y13, Y13, Y13
-	VMOVUPS Y13, (R8)
-	VMOVUPS Y13, 32(R8)
-	VMOVUPS Y13, 64(R8)
-	VMOVUPS Y13, 96(R8)
-	VMOVUPS Y13, 128(R8)
-	VMOVUPS Y13, 160(R8)
-	VMOVUPS Y13, 192(R8)
-	VMOVUPS Y13, 224(R8)
-	VMOVUPS Y13, 256(R8)
-	VMOVUPS Y13, 288(R8)
-	VMOVUPS Y13, 320(R8)
-	VMOVUPS Y13, 352(R8)
-	VMOVUPS Y13, 384(R8)
-	VMOVUPS Y13, 416(R8)
-	VMOVUPS Y13, 448(R8)
-	VMOVUPS Y13, 480(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ5Rows4AVX2(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Y13, Y13, Y13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Y13, (R9)
+	VMOVUPS Y13, 32(R9)
+	VMOVUPS Y13, 64(R9)
+	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y13, 128(R9)
+	VMOVUPS Y13, 160(R9)
+	VMOVUPS Y13, 192(R9)
+	VMOVUPS Y13, 224(R9)
+	VMOVUPS Y13, 256(R9)
+	VMOVUPS Y13, 288(R9)
+	VMOVUPS Y13, 320(R9)
+	VMOVUPS Y13, 352(R9)
+	VMOVUPS Y13, 384(R9)
+	VMOVUPS Y13, 416(R9)
+	VMOVUPS Y13, 448(R9)
+	VMOVUPS Y13, 480(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-1536, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ 4096(BX), DI
+	LEAQ 1552(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ SI, SI
 
 half:
 	PREFETCHT0   (DI)
+	PREFETCHT0   -352(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      576(BX)(SI*2), Y13
@@ -9426,7 +10547,6 @@ half:
 	VBROADCASTSS (AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   64(DI)
 	VMOVUPS      64(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9461,7 +10581,8 @@ half:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -288(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      576(BX)(SI*2), Y13
@@ -9533,18 +10654,17 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y1, Y1
 	VMOVUPS      Y1, Y15
 	VPMADDWD     words0001<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     words0001<>+0(SB), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     words0001<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     words0001<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     words0001<>+0(SB), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	PREFETCHT0   192(DI)
+	VMOVUPS      Y7, 736(R9)
 	VMOVUPS      320(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      576(BX)(SI*2), Y13
@@ -9567,7 +10687,8 @@ half:
 	VBROADCASTSS 16(AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -224(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9634,7 +10755,6 @@ half:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   320(DI)
 	VMOVUPS      448(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9674,18 +10794,18 @@ half:
 	VPMADDWD     words0001<>+0(SB), Y1, Y1
 	VPADDD       Y15, Y1, Y1
 	VPMADDWD     words0001<>+0(SB), Y2, Y2
-	VPADDD       576(R8), Y2, Y2
+	VPADDD       576(R9), Y2, Y2
 	VPMADDWD     words0001<>+0(SB), Y3, Y3
-	VPADDD       608(R8), Y3, Y3
+	VPADDD       608(R9), Y3, Y3
 	VPMADDWD     words0001<>+0(SB), Y4, Y4
-	VPADDD       640(R8), Y4, Y4
+	VPADDD       640(R9), Y4, Y4
 	VPMADDWD     words0001<>+0(SB), Y5, Y5
-	VPADDD       672(R8), Y5, Y5
+	VPADDD       672(R9), Y5, Y5
 	VPMADDWD     words0001<>+0(SB), Y6, Y6
-	VPADDD       704(R8), Y6, Y6
+	VPADDD       704(R9), Y6, Y6
 	VPMADDWD     words0001<>+0(SB), Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	ADDQ         $+352, DI
+	VPADDD       736(R9), Y7, Y7
+	ADDQ         $+176, DI
 	VBROADCASTSS 36(AX), Y12
 	VPMADDWD     wordsfff0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y0, Y0
@@ -9707,130 +10827,173 @@ half:
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFMADD213PS  32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFMADD213PS  160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFMADD213PS  288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFMADD213PS  384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFMADD213PS  416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFMADD213PS  416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	XORQ         $0x20, SI
 	JNZ          half
-	ADDQ         $+40, AX
-	ADDQ         $+704, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Y13
-	VMOVUPS      Y13, (AX)
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      Y13, 32(AX)
-	VMOVUPS      64(R8), Y13
-	VMOVUPS      Y13, 64(AX)
-	VMOVUPS      96(R8), Y13
-	VMOVUPS      Y13, 96(AX)
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*1)
-	VMOVUPS      160(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      192(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*1)
-	VMOVUPS      224(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*1)
-	VMOVUPS      256(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*2)
-	VMOVUPS      288(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*2)
-	VMOVUPS      320(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*2)
-	VMOVUPS      352(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*2)
-	VMOVUPS      384(R8), Y13
-	VMOVUPS      Y13, (AX)(DX*1)
-	VMOVUPS      416(R8), Y13
-	VMOVUPS      Y13, 32(AX)(DX*1)
-	VMOVUPS      448(R8), Y13
-	VMOVUPS      Y13, 64(AX)(DX*1)
-	VMOVUPS      480(R8), Y13
-	VMOVUPS      Y13, 96(AX)(DX*1)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+768, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-1536, R9
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Y13
+	VMOVUPS Y13, (AX)
+	VMOVUPS 32(R9), Y13
+	VMOVUPS Y13, 32(AX)
+	VMOVUPS 64(R9), Y13
+	VMOVUPS Y13, 64(AX)
+	VMOVUPS 96(R9), Y13
+	VMOVUPS Y13, 96(AX)
+	VMOVUPS 128(R9), Y13
+	VMOVUPS Y13, (AX)(CX*1)
+	VMOVUPS 160(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*1)
+	VMOVUPS 192(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*1)
+	VMOVUPS 224(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*1)
+	VMOVUPS 256(R9), Y13
+	VMOVUPS Y13, (AX)(CX*2)
+	VMOVUPS 288(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*2)
+	VMOVUPS 320(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*2)
+	VMOVUPS 352(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*2)
+	VMOVUPS 384(R9), Y13
+	VMOVUPS Y13, (AX)(DX*1)
+	VMOVUPS 416(R9), Y13
+	VMOVUPS Y13, 32(AX)(DX*1)
+	VMOVUPS 448(R9), Y13
+	VMOVUPS Y13, 64(AX)(DX*1)
+	VMOVUPS 480(R9), Y13
+	VMOVUPS Y13, 96(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-1536, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ4KRows4AVX2(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Y13, Y13, Y13
-	VMOVUPS Y13, (R8)
-	VMOVUPS Y13, 32(R8)
-	VMOVUPS Y13, 64(R8)
-	VMOVUPS Y13, 96(R8)
-	VMOVUPS Y13, 128(R8)
-	VMOVUPS Y13, 160(R8)
-	VMOVUPS Y13, 192(R8)
-	VMOVUPS Y13, 224(R8)
-	VMOVUPS Y13, 256(R8)
-	VMOVUPS Y13, 288(R8)
-	VMOVUPS Y13, 320(R8)
-	VMOVUPS Y13, 352(R8)
-	VMOVUPS Y13, 384(R8)
-	VMOVUPS Y13, 416(R8)
-	VMOVUPS Y13, 448(R8)
-	VMOVUPS Y13, 480(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ4KRows4AVX2(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Y13, Y13, Y13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Y13, (R9)
+	VMOVUPS Y13, 32(R9)
+	VMOVUPS Y13, 64(R9)
+	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y13, 128(R9)
+	VMOVUPS Y13, 160(R9)
+	VMOVUPS Y13, 192(R9)
+	VMOVUPS Y13, 224(R9)
+	VMOVUPS Y13, 256(R9)
+	VMOVUPS Y13, 288(R9)
+	VMOVUPS Y13, 320(R9)
+	VMOVUPS Y13, 352(R9)
+	VMOVUPS Y13, 384(R9)
+	VMOVUPS Y13, 416(R9)
+	VMOVUPS Y13, 448(R9)
+	VMOVUPS Y13, 480(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-1536, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ 4096(BX), DI
+	LEAQ 4576(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ SI, SI
 
 half:
 	VXORPS  Y13, Y13, Y13
 	VMOVUPS Y13, Y14
 	VMOVUPS Y13, Y15
-	VMOVUPS Y13, 576(R8)
-	VMOVUPS Y13, 608(R8)
-	VMOVUPS Y13, 640(R8)
-	VMOVUPS Y13, 672(R8)
-	VMOVUPS Y13, 704(R8)
-	VMOVUPS Y13, 736(R8)
-	MOVQ    $0x00000008, R10
+	VMOVUPS Y13, 576(R9)
+	VMOVUPS Y13, 608(R9)
+	VMOVUPS Y13, 640(R9)
+	VMOVUPS Y13, 672(R9)
+	VMOVUPS Y13, 704(R9)
+	VMOVUPS Y13, 736(R9)
+	MOVQ    $0x00000008, R12
 
 block:
 	PREFETCHT0   (DI)
+	PREFETCHT0   -2368(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      224(BX)(SI*2), Y9
@@ -9847,7 +11010,6 @@ block:
 	VBROADCASTSS (AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   64(DI)
 	VMOVUPS      192(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9898,7 +11060,8 @@ block:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -2304(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9949,7 +11112,6 @@ block:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   192(DI)
 	VMOVUPS      448(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -9976,7 +11138,8 @@ block:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -2240(DI)(R8*1)
 	VMOVUPS      576(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      608(BX)(SI*2), Y9
@@ -10036,27 +11199,27 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	ADDQ         $+296, DI
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
+	ADDQ         $+148, DI
 	ADDQ         $+40, AX
 	ADDQ         $+576, BX
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -10066,7 +11229,7 @@ block:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	MOVQ         $0x00000008, R10
+	MOVQ         $0x00000008, R12
 
 offset:
 	ADDQ         $-40, AX
@@ -10095,183 +11258,226 @@ offset:
 	VPADDD       Y13, Y6, Y6
 	VPMADDWD     Y12, Y11, Y13
 	VPADDD       Y13, Y7, Y7
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           offset
 	VCVTPH2PS    64(BX)(SI*1), Y10
 	VCVTPH2PS    80(BX)(SI*1), Y11
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFNMADD213PS (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFNMADD213PS 32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFNMADD213PS 128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFNMADD213PS 128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFNMADD213PS 160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFNMADD213PS 160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFNMADD213PS 256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFNMADD213PS 256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFNMADD213PS 288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFNMADD213PS 288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFNMADD213PS 384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFNMADD213PS 384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFNMADD213PS 416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFNMADD213PS 416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	VMOVUPS      Y14, Y0
 	VMOVUPS      Y15, Y1
-	VMOVUPS      576(R8), Y2
-	VMOVUPS      608(R8), Y3
-	VMOVUPS      640(R8), Y4
-	VMOVUPS      672(R8), Y5
-	VMOVUPS      704(R8), Y6
-	VMOVUPS      736(R8), Y7
+	VMOVUPS      576(R9), Y2
+	VMOVUPS      608(R9), Y3
+	VMOVUPS      640(R9), Y4
+	VMOVUPS      672(R9), Y5
+	VMOVUPS      704(R9), Y6
+	VMOVUPS      736(R9), Y7
 	VCVTPH2PS    (BX)(SI*1), Y10
 	VCVTPH2PS    16(BX)(SI*1), Y11
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFMADD213PS  32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFMADD213PS  160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFMADD213PS  288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFMADD213PS  384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFMADD213PS  416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFMADD213PS  416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	XORQ         $0x20, SI
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+4736, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Y13
-	VMOVUPS      Y13, (AX)
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      Y13, 32(AX)
-	VMOVUPS      64(R8), Y13
-	VMOVUPS      Y13, 64(AX)
-	VMOVUPS      96(R8), Y13
-	VMOVUPS      Y13, 96(AX)
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*1)
-	VMOVUPS      160(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      192(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*1)
-	VMOVUPS      224(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*1)
-	VMOVUPS      256(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*2)
-	VMOVUPS      288(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*2)
-	VMOVUPS      320(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*2)
-	VMOVUPS      352(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*2)
-	VMOVUPS      384(R8), Y13
-	VMOVUPS      Y13, (AX)(DX*1)
-	VMOVUPS      416(R8), Y13
-	VMOVUPS      Y13, 32(AX)(DX*1)
-	VMOVUPS      448(R8), Y13
-	VMOVUPS      Y13, 64(AX)(DX*1)
-	VMOVUPS      480(R8), Y13
-	VMOVUPS      Y13, 96(AX)(DX*1)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+768, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-1536, R9
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Y13
+	VMOVUPS Y13, (AX)
+	VMOVUPS 32(R9), Y13
+	VMOVUPS Y13, 32(AX)
+	VMOVUPS 64(R9), Y13
+	VMOVUPS Y13, 64(AX)
+	VMOVUPS 96(R9), Y13
+	VMOVUPS Y13, 96(AX)
+	VMOVUPS 128(R9), Y13
+	VMOVUPS Y13, (AX)(CX*1)
+	VMOVUPS 160(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*1)
+	VMOVUPS 192(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*1)
+	VMOVUPS 224(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*1)
+	VMOVUPS 256(R9), Y13
+	VMOVUPS Y13, (AX)(CX*2)
+	VMOVUPS 288(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*2)
+	VMOVUPS 320(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*2)
+	VMOVUPS 352(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*2)
+	VMOVUPS 384(R9), Y13
+	VMOVUPS Y13, (AX)(DX*1)
+	VMOVUPS 416(R9), Y13
+	VMOVUPS Y13, 32(AX)(DX*1)
+	VMOVUPS 448(R9), Y13
+	VMOVUPS Y13, 64(AX)(DX*1)
+	VMOVUPS 480(R9), Y13
+	VMOVUPS Y13, 96(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-1536, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ5KRows4AVX2(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Y13, Y13, Y13
-	VMOVUPS Y13, (R8)
-	VMOVUPS Y13, 32(R8)
-	VMOVUPS Y13, 64(R8)
-	VMOVUPS Y13, 96(R8)
-	VMOVUPS Y13, 128(R8)
-	VMOVUPS Y13, 160(R8)
-	VMOVUPS Y13, 192(R8)
-	VMOVUPS Y13, 224(R8)
-	VMOVUPS Y13, 256(R8)
-	VMOVUPS Y13, 288(R8)
-	VMOVUPS Y13, 320(R8)
-	VMOVUPS Y13, 352(R8)
-	VMOVUPS Y13, 384(R8)
-	VMOVUPS Y13, 416(R8)
-	VMOVUPS Y13, 448(R8)
-	VMOVUPS Y13, 480(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ5KRows4AVX2(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Y13, Y13, Y13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Y13, (R9)
+	VMOVUPS Y13, 32(R9)
+	VMOVUPS Y13, 64(R9)
+	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y13, 128(R9)
+	VMOVUPS Y13, 160(R9)
+	VMOVUPS Y13, 192(R9)
+	VMOVUPS Y13, 224(R9)
+	VMOVUPS Y13, 256(R9)
+	VMOVUPS Y13, 288(R9)
+	VMOVUPS Y13, 320(R9)
+	VMOVUPS Y13, 352(R9)
+	VMOVUPS Y13, 384(R9)
+	VMOVUPS Y13, 416(R9)
+	VMOVUPS Y13, 448(R9)
+	VMOVUPS Y13, 480(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-1536, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ 4096(BX), DI
+	LEAQ 5344(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ SI, SI
 
 half:
 	VXORPS  Y13, Y13, Y13
 	VMOVUPS Y13, Y14
 	VMOVUPS Y13, Y15
-	VMOVUPS Y13, 576(R8)
-	VMOVUPS Y13, 608(R8)
-	VMOVUPS Y13, 640(R8)
-	VMOVUPS Y13, 672(R8)
-	VMOVUPS Y13, 704(R8)
-	VMOVUPS Y13, 736(R8)
-	MOVQ    $0x00000008, R10
+	VMOVUPS Y13, 576(R9)
+	VMOVUPS Y13, 608(R9)
+	VMOVUPS Y13, 640(R9)
+	VMOVUPS Y13, 672(R9)
+	VMOVUPS Y13, 704(R9)
+	VMOVUPS Y13, 736(R9)
+	MOVQ    $0x00000008, R12
 
 block:
 	PREFETCHT0   (DI)
+	PREFETCHT0   -2880(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      704(BX)(SI*2), Y13
@@ -10296,7 +11502,6 @@ block:
 	VBROADCASTSS (AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   64(DI)
 	VMOVUPS      192(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -10331,7 +11536,8 @@ block:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -2816(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      704(BX)(SI*2), Y13
@@ -10407,24 +11613,23 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	PREFETCHT0   192(DI)
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
 	VMOVUPS      448(BX)(SI*2), Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
 	VMOVUPS      704(BX)(SI*2), Y13
@@ -10447,7 +11652,8 @@ block:
 	VBROADCASTSS 16(AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -2752(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -10514,7 +11720,6 @@ block:
 	VPADDW       Y13, Y6, Y6
 	VPMADDUBSW   Y12, Y9, Y13
 	VPADDW       Y13, Y7, Y7
-	PREFETCHT0   320(DI)
 	VMOVUPS      576(BX)(SI*2), Y8
 	VPSRLD       $0x04, Y8, Y8
 	VANDPS       bytes0f<>+0(SB), Y8, Y8
@@ -10558,27 +11763,27 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	ADDQ         $+360, DI
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
+	ADDQ         $+180, DI
 	ADDQ         $+40, AX
 	ADDQ         $+704, BX
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -10588,7 +11793,7 @@ block:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	MOVQ         $0x00000008, R10
+	MOVQ         $0x00000008, R12
 
 offset:
 	ADDQ         $-40, AX
@@ -10617,183 +11822,226 @@ offset:
 	VPADDD       Y13, Y6, Y6
 	VPMADDWD     Y12, Y11, Y13
 	VPADDD       Y13, Y7, Y7
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           offset
 	VCVTPH2PS    64(BX)(SI*1), Y10
 	VCVTPH2PS    80(BX)(SI*1), Y11
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFNMADD213PS (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFNMADD213PS (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFNMADD213PS 32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFNMADD213PS 32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFNMADD213PS 128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFNMADD213PS 128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFNMADD213PS 160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFNMADD213PS 160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFNMADD213PS 256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFNMADD213PS 256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFNMADD213PS 288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFNMADD213PS 288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFNMADD213PS 384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFNMADD213PS 384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFNMADD213PS 416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFNMADD213PS 416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	VMOVUPS      Y14, Y0
 	VMOVUPS      Y15, Y1
-	VMOVUPS      576(R8), Y2
-	VMOVUPS      608(R8), Y3
-	VMOVUPS      640(R8), Y4
-	VMOVUPS      672(R8), Y5
-	VMOVUPS      704(R8), Y6
-	VMOVUPS      736(R8), Y7
+	VMOVUPS      576(R9), Y2
+	VMOVUPS      608(R9), Y3
+	VMOVUPS      640(R9), Y4
+	VMOVUPS      672(R9), Y5
+	VMOVUPS      704(R9), Y6
+	VMOVUPS      736(R9), Y7
 	VCVTPH2PS    (BX)(SI*1), Y10
 	VCVTPH2PS    16(BX)(SI*1), Y11
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFMADD213PS  32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFMADD213PS  160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFMADD213PS  288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFMADD213PS  384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFMADD213PS  416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFMADD213PS  416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	XORQ         $0x20, SI
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+5760, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Y13
-	VMOVUPS      Y13, (AX)
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      Y13, 32(AX)
-	VMOVUPS      64(R8), Y13
-	VMOVUPS      Y13, 64(AX)
-	VMOVUPS      96(R8), Y13
-	VMOVUPS      Y13, 96(AX)
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*1)
-	VMOVUPS      160(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      192(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*1)
-	VMOVUPS      224(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*1)
-	VMOVUPS      256(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*2)
-	VMOVUPS      288(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*2)
-	VMOVUPS      320(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*2)
-	VMOVUPS      352(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*2)
-	VMOVUPS      384(R8), Y13
-	VMOVUPS      Y13, (AX)(DX*1)
-	VMOVUPS      416(R8), Y13
-	VMOVUPS      Y13, 32(AX)(DX*1)
-	VMOVUPS      448(R8), Y13
-	VMOVUPS      Y13, 64(AX)(DX*1)
-	VMOVUPS      480(R8), Y13
-	VMOVUPS      Y13, 96(AX)(DX*1)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+768, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-1536, R9
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Y13
+	VMOVUPS Y13, (AX)
+	VMOVUPS 32(R9), Y13
+	VMOVUPS Y13, 32(AX)
+	VMOVUPS 64(R9), Y13
+	VMOVUPS Y13, 64(AX)
+	VMOVUPS 96(R9), Y13
+	VMOVUPS Y13, 96(AX)
+	VMOVUPS 128(R9), Y13
+	VMOVUPS Y13, (AX)(CX*1)
+	VMOVUPS 160(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*1)
+	VMOVUPS 192(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*1)
+	VMOVUPS 224(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*1)
+	VMOVUPS 256(R9), Y13
+	VMOVUPS Y13, (AX)(CX*2)
+	VMOVUPS 288(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*2)
+	VMOVUPS 320(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*2)
+	VMOVUPS 352(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*2)
+	VMOVUPS 384(R9), Y13
+	VMOVUPS Y13, (AX)(DX*1)
+	VMOVUPS 416(R9), Y13
+	VMOVUPS Y13, 32(AX)(DX*1)
+	VMOVUPS 448(R9), Y13
+	VMOVUPS Y13, 64(AX)(DX*1)
+	VMOVUPS 480(R9), Y13
+	VMOVUPS Y13, 96(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-1536, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows4AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·mulQ6KRows4AVX2(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Y13, Y13, Y13
-	VMOVUPS Y13, (R8)
-	VMOVUPS Y13, 32(R8)
-	VMOVUPS Y13, 64(R8)
-	VMOVUPS Y13, 96(R8)
-	VMOVUPS Y13, 128(R8)
-	VMOVUPS Y13, 160(R8)
-	VMOVUPS Y13, 192(R8)
-	VMOVUPS Y13, 224(R8)
-	VMOVUPS Y13, 256(R8)
-	VMOVUPS Y13, 288(R8)
-	VMOVUPS Y13, 320(R8)
-	VMOVUPS Y13, 352(R8)
-	VMOVUPS Y13, 384(R8)
-	VMOVUPS Y13, 416(R8)
-	VMOVUPS Y13, 448(R8)
-	VMOVUPS Y13, 480(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ6KRows4AVX2(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Y13, Y13, Y13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Y13, (R9)
+	VMOVUPS Y13, 32(R9)
+	VMOVUPS Y13, 64(R9)
+	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y13, 128(R9)
+	VMOVUPS Y13, 160(R9)
+	VMOVUPS Y13, 192(R9)
+	VMOVUPS Y13, 224(R9)
+	VMOVUPS Y13, 256(R9)
+	VMOVUPS Y13, 288(R9)
+	VMOVUPS Y13, 320(R9)
+	VMOVUPS Y13, 352(R9)
+	VMOVUPS Y13, 384(R9)
+	VMOVUPS Y13, 416(R9)
+	VMOVUPS Y13, 448(R9)
+	VMOVUPS Y13, 480(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-1536, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ 4096(BX), DI
+	LEAQ 6064(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ SI, SI
 
 half:
 	VXORPS  Y13, Y13, Y13
 	VMOVUPS Y13, Y14
 	VMOVUPS Y13, Y15
-	VMOVUPS Y13, 576(R8)
-	VMOVUPS Y13, 608(R8)
-	VMOVUPS Y13, 640(R8)
-	VMOVUPS Y13, 672(R8)
-	VMOVUPS Y13, 704(R8)
-	VMOVUPS Y13, 736(R8)
-	MOVQ    $0x00000008, R10
+	VMOVUPS Y13, 576(R9)
+	VMOVUPS Y13, 608(R9)
+	VMOVUPS Y13, 640(R9)
+	VMOVUPS Y13, 672(R9)
+	VMOVUPS Y13, 704(R9)
+	VMOVUPS Y13, 736(R9)
+	MOVQ    $0x00000008, R12
 
 block:
 	PREFETCHT0   (DI)
+	PREFETCHT0   -3360(DI)(R8*1)
 	VMOVUPS      128(BX)(SI*2), Y8
 	VANDPS       bytes3f<>+0(SB), Y8, Y8
 	VMOVUPS      160(BX)(SI*2), Y9
@@ -10810,7 +12058,6 @@ block:
 	VBROADCASTSS (AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   64(DI)
 	VMOVUPS      256(BX)(SI*2), Y8
 	VANDPS       bytes3f<>+0(SB), Y8, Y8
 	VMOVUPS      288(BX)(SI*2), Y9
@@ -10844,24 +12091,25 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	PREFETCHT0   128(DI)
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -3296(DI)(R8*1)
 	VMOVUPS      384(BX)(SI*2), Y8
 	VANDPS       bytes3f<>+0(SB), Y8, Y8
 	VMOVUPS      416(BX)(SI*2), Y9
@@ -10878,7 +12126,6 @@ block:
 	VBROADCASTSS 8(AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   192(DI)
 	VMOVUPS      128(BX)(SI*2), Y8
 	VPSRLD       $0x06, Y8, Y8
 	VANDPS       bytes03<>+0(SB), Y8, Y8
@@ -10930,24 +12177,25 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	PREFETCHT0   256(DI)
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -3232(DI)(R8*1)
 	VMOVUPS      512(BX)(SI*2), Y8
 	VANDPS       bytes3f<>+0(SB), Y8, Y8
 	VMOVUPS      544(BX)(SI*2), Y9
@@ -10997,24 +12245,23 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	PREFETCHT0   320(DI)
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
 	VMOVUPS      768(BX)(SI*2), Y8
 	VANDPS       bytes3f<>+0(SB), Y8, Y8
 	VMOVUPS      800(BX)(SI*2), Y9
@@ -11031,7 +12278,8 @@ block:
 	VBROADCASTSS 24(AX)(DX*1), Y12
 	VPMADDUBSW   Y12, Y8, Y6
 	VPMADDUBSW   Y12, Y9, Y7
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -3168(DI)(R8*1)
 	VMOVUPS      512(BX)(SI*2), Y8
 	VPSRLD       $0x06, Y8, Y8
 	VANDPS       bytes03<>+0(SB), Y8, Y8
@@ -11083,27 +12331,27 @@ block:
 	VPMADDWD     Y11, Y1, Y1
 	VPADDD       Y1, Y15, Y15
 	VPMADDWD     Y10, Y2, Y2
-	VPADDD       576(R8), Y2, Y2
-	VMOVUPS      Y2, 576(R8)
+	VPADDD       576(R9), Y2, Y2
+	VMOVUPS      Y2, 576(R9)
 	VPMADDWD     Y11, Y3, Y3
-	VPADDD       608(R8), Y3, Y3
-	VMOVUPS      Y3, 608(R8)
+	VPADDD       608(R9), Y3, Y3
+	VMOVUPS      Y3, 608(R9)
 	VPMADDWD     Y10, Y4, Y4
-	VPADDD       640(R8), Y4, Y4
-	VMOVUPS      Y4, 640(R8)
+	VPADDD       640(R9), Y4, Y4
+	VMOVUPS      Y4, 640(R9)
 	VPMADDWD     Y11, Y5, Y5
-	VPADDD       672(R8), Y5, Y5
-	VMOVUPS      Y5, 672(R8)
+	VPADDD       672(R9), Y5, Y5
+	VMOVUPS      Y5, 672(R9)
 	VPMADDWD     Y10, Y6, Y6
-	VPADDD       704(R8), Y6, Y6
-	VMOVUPS      Y6, 704(R8)
+	VPADDD       704(R9), Y6, Y6
+	VMOVUPS      Y6, 704(R9)
 	VPMADDWD     Y11, Y7, Y7
-	VPADDD       736(R8), Y7, Y7
-	VMOVUPS      Y7, 736(R8)
-	ADDQ         $+420, DI
+	VPADDD       736(R9), Y7, Y7
+	VMOVUPS      Y7, 736(R9)
+	ADDQ         $+210, DI
 	ADDQ         $+40, AX
 	ADDQ         $+832, BX
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           block
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -11113,7 +12361,7 @@ block:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
-	MOVQ         $0x00000008, R10
+	MOVQ         $0x00000008, R12
 
 offset:
 	ADDQ         $-40, AX
@@ -11140,7 +12388,7 @@ offset:
 	VPADDD       Y13, Y6, Y6
 	VPMADDWD     Y12, Y11, Y13
 	VPADDD       Y13, Y7, Y7
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           offset
 	VPSLLD       $0x05, Y0, Y13
 	VMOVUPS      Y14, Y0
@@ -11149,103 +12397,130 @@ offset:
 	VMOVUPS      Y15, Y1
 	VPSUBD       Y13, Y1, Y1
 	VPSLLD       $0x05, Y2, Y13
-	VMOVUPS      576(R8), Y2
+	VMOVUPS      576(R9), Y2
 	VPSUBD       Y13, Y2, Y2
 	VPSLLD       $0x05, Y3, Y13
-	VMOVUPS      608(R8), Y3
+	VMOVUPS      608(R9), Y3
 	VPSUBD       Y13, Y3, Y3
 	VPSLLD       $0x05, Y4, Y13
-	VMOVUPS      640(R8), Y4
+	VMOVUPS      640(R9), Y4
 	VPSUBD       Y13, Y4, Y4
 	VPSLLD       $0x05, Y5, Y13
-	VMOVUPS      672(R8), Y5
+	VMOVUPS      672(R9), Y5
 	VPSUBD       Y13, Y5, Y5
 	VPSLLD       $0x05, Y6, Y13
-	VMOVUPS      704(R8), Y6
+	VMOVUPS      704(R9), Y6
 	VPSUBD       Y13, Y6, Y6
 	VPSLLD       $0x05, Y7, Y13
-	VMOVUPS      736(R8), Y7
+	VMOVUPS      736(R9), Y7
 	VPSUBD       Y13, Y7, Y7
 	VCVTPH2PS    (BX)(SI*1), Y10
 	VCVTPH2PS    16(BX)(SI*1), Y11
 	VBROADCASTSS 32(AX), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  (R8)(SI*2), Y13, Y0
-	VMOVUPS      Y0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Y13, Y0
+	VMOVUPS      Y0, (R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  32(R8)(SI*2), Y13, Y1
-	VMOVUPS      Y1, 32(R8)(SI*2)
+	VFMADD213PS  32(R9)(SI*2), Y13, Y1
+	VMOVUPS      Y1, 32(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y2, Y2
-	VFMADD213PS  128(R8)(SI*2), Y13, Y2
-	VMOVUPS      Y2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Y13, Y2
+	VMOVUPS      Y2, 128(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  160(R8)(SI*2), Y13, Y3
-	VMOVUPS      Y3, 160(R8)(SI*2)
+	VFMADD213PS  160(R9)(SI*2), Y13, Y3
+	VMOVUPS      Y3, 160(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y4, Y4
-	VFMADD213PS  256(R8)(SI*2), Y13, Y4
-	VMOVUPS      Y4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Y13, Y4
+	VMOVUPS      Y4, 256(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y5, Y5
-	VFMADD213PS  288(R8)(SI*2), Y13, Y5
-	VMOVUPS      Y5, 288(R8)(SI*2)
+	VFMADD213PS  288(R9)(SI*2), Y13, Y5
+	VMOVUPS      Y5, 288(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Y12
 	VMULPS       Y12, Y10, Y13
 	VCVTDQ2PS    Y6, Y6
-	VFMADD213PS  384(R8)(SI*2), Y13, Y6
-	VMOVUPS      Y6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Y13, Y6
+	VMOVUPS      Y6, 384(R9)(SI*2)
 	VMULPS       Y12, Y11, Y13
 	VCVTDQ2PS    Y7, Y7
-	VFMADD213PS  416(R8)(SI*2), Y13, Y7
-	VMOVUPS      Y7, 416(R8)(SI*2)
+	VFMADD213PS  416(R9)(SI*2), Y13, Y7
+	VMOVUPS      Y7, 416(R9)(SI*2)
 	XORQ         $0x20, SI
 	JNZ          half
-	ADDQ         $+320, AX
-	ADDQ         $+6720, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Y13
-	VMOVUPS      Y13, (AX)
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      Y13, 32(AX)
-	VMOVUPS      64(R8), Y13
-	VMOVUPS      Y13, 64(AX)
-	VMOVUPS      96(R8), Y13
-	VMOVUPS      Y13, 96(AX)
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*1)
-	VMOVUPS      160(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      192(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*1)
-	VMOVUPS      224(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*1)
-	VMOVUPS      256(R8), Y13
-	VMOVUPS      Y13, (AX)(CX*2)
-	VMOVUPS      288(R8), Y13
-	VMOVUPS      Y13, 32(AX)(CX*2)
-	VMOVUPS      320(R8), Y13
-	VMOVUPS      Y13, 64(AX)(CX*2)
-	VMOVUPS      352(R8), Y13
-	VMOVUPS      Y13, 96(AX)(CX*2)
-	VMOVUPS      384(R8), Y13
-	VMOVUPS      Y13, (AX)(DX*1)
-	VMOVUPS      416(R8), Y13
-	VMOVUPS      Y13, 32(AX)(DX*1)
-	VMOVUPS      448(R8), Y13
-	VMOVUPS      Y13, 64(AX)(DX*1)
-	VMOVUPS      480(R8), Y13
-	VMOVUPS      Y13, 96(AX)(DX*1)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+768, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-1536, R9
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Y13
+	VMOVUPS Y13, (AX)
+	VMOVUPS 32(R9), Y13
+	VMOVUPS Y13, 32(AX)
+	VMOVUPS 64(R9), Y13
+	VMOVUPS Y13, 64(AX)
+	VMOVUPS 96(R9), Y13
+	VMOVUPS Y13, 96(AX)
+	VMOVUPS 128(R9), Y13
+	VMOVUPS Y13, (AX)(CX*1)
+	VMOVUPS 160(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*1)
+	VMOVUPS 192(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*1)
+	VMOVUPS 224(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*1)
+	VMOVUPS 256(R9), Y13
+	VMOVUPS Y13, (AX)(CX*2)
+	VMOVUPS 288(R9), Y13
+	VMOVUPS Y13, 32(AX)(CX*2)
+	VMOVUPS 320(R9), Y13
+	VMOVUPS Y13, 64(AX)(CX*2)
+	VMOVUPS 352(R9), Y13
+	VMOVUPS Y13, 96(AX)(CX*2)
+	VMOVUPS 384(R9), Y13
+	VMOVUPS Y13, (AX)(DX*1)
+	VMOVUPS 416(R9), Y13
+	VMOVUPS Y13, 32(AX)(DX*1)
+	VMOVUPS 448(R9), Y13
+	VMOVUPS Y13, 64(AX)(DX*1)
+	VMOVUPS 480(R9), Y13
+	VMOVUPS Y13, 96(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+768, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-1536, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -11603,201 +12878,15 @@ update:
 // func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulF32Rows1AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	VMOVUPS      (R8), Z0
-	VMOVUPS      64(R8), Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	ADDQ         $+4, DI
-	ADDQ         $+128, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows1AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	VCVTPH2PS    (R8), Z0
-	VCVTPH2PS    32(R8), Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulBF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulBF16Rows1AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	VPMOVZXWD    (R8), Z0
-	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(R8), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows1AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R8
-	MOVQ   depth+96(FP), R9
-
-row0:
-	PREFETCHT0   (SI)
-	VPBROADCASTW (R8), Y2
-	VCVTPH2PS    Y2, Z2
-	VPMOVSXBD    2(R8), Z0
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z2, Z0, Z0
-	VPMOVSXBD    18(R8), Z1
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	ADDQ         $+4, DI
-	ADDQ         $+34, R8
-	ADDQ         CX, SI
-	SUBQ         $0x01, R9
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows1AVX512(SB), $192-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -11810,32 +12899,19 @@ panel:
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
-group0:
-	VCVTPH2PS (R9), Z2
-	VMOVUPS   Z2, (DX)
-	VCVTPH2PS 32(R9), Z2
-	VMOVUPS   Z2, 64(DX)
-	ADDQ      $+64, R9
-	MOVQ      $0x00000020, R11
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R9), Z0
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       (DX), Z0, Z0
-	VPMOVSXBD    16(R9), Z1
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       64(DX), Z1, Z1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R9), Z0
+	VMOVUPS      64(R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
 	ADDQ         $+4, R8
-	ADDQ         $+32, R9
+	ADDQ         $+128, R9
 	ADDQ         CX, DI
-	SUBQ         $0x01, R11
+	SUBQ         $0x01, R10
 	JG           row0
-	SUBQ         $0x20, R10
-	JG           group0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -11850,188 +12926,137 @@ row0:
 	VZEROUPPER
 	RET
 
-// func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows2AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulF16Rows1AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
 row0:
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	VMOVUPS      (R9), Z0
-	VMOVUPS      64(R9), Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VFMADD231PS  Z2, Z1, Z6
-	ADDQ         $+4, DI
-	ADDQ         $+128, R9
-	ADDQ         CX, SI
-	SUBQ         $0x01, R10
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows2AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   AX, R9
-	MOVQ   depth+96(FP), R10
-
-row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    (R9), Z0
 	VCVTPH2PS    32(R9), Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VFMADD231PS  Z2, Z1, Z6
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R9
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R10
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulBF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulBF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulBF16Rows2AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulBF16Rows1AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    (R9), Z0
 	VPSLLD       $0x10, Z0, Z0
 	VPMOVZXWD    32(R9), Z1
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VFMADD231PS  Z2, Z1, Z6
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R9
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R10
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows2AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByRowRows1AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R9
 	MOVQ   depth+96(FP), R10
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R9), Y2
 	VCVTPH2PS    Y2, Z2
 	VPMOVSXBD    2(R9), Z0
@@ -12040,42 +13065,107 @@ row0:
 	VPMOVSXBD    18(R9), Z1
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VFMADD231PS  Z2, Z1, Z6
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+34, R9
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R10
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows2AVX512(SB), $192-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByLanesRows1AVX512(SB), $192-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   AX, R10
+	MOVQ   depth+96(FP), R11
+
+group0:
+	VCVTPH2PS (R10), Z2
+	VMOVUPS   Z2, (BX)
+	VCVTPH2PS 32(R10), Z2
+	VMOVUPS   Z2, 64(BX)
+	ADDQ      $+64, R10
+	MOVQ      $0x00000020, R12
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R10), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (BX), Z0, Z0
+	VPMOVSXBD    16(R10), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(BX), Z1, Z1
+	VBROADCASTSS (R9), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	ADDQ         $+4, R9
+	ADDQ         $+32, R10
+	ADDQ         CX, R8
+	SUBQ         $0x01, R12
+	JG           row0
+	SUBQ         $0x20, R11
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         SI, R8
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z4, 64(R8)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulF32Rows2AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -12090,22 +13180,11 @@ panel:
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
-group0:
-	VCVTPH2PS (R10), Z2
-	VMOVUPS   Z2, (DX)
-	VCVTPH2PS 32(R10), Z2
-	VMOVUPS   Z2, 64(DX)
-	ADDQ      $+64, R10
-	MOVQ      $0x00000020, R12
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R10), Z0
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       (DX), Z0, Z0
-	VPMOVSXBD    16(R10), Z1
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       64(DX), Z1, Z1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R10), Z0
+	VMOVUPS      64(R10), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
@@ -12113,12 +13192,10 @@ row0:
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
 	ADDQ         $+4, R8
-	ADDQ         $+32, R10
+	ADDQ         $+128, R10
 	ADDQ         CX, DI
-	SUBQ         $0x01, R12
+	SUBQ         $0x01, R11
 	JG           row0
-	SUBQ         $0x20, R11
-	JG           group0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -12135,241 +13212,153 @@ row0:
 	VZEROUPPER
 	RET
 
-// func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows4AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulF16Rows2AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
 row0:
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	VMOVUPS      (R10), Z0
-	VMOVUPS      64(R10), Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z7
-	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z9
-	VFMADD231PS  Z2, Z1, Z10
-	ADDQ         $+4, DI
-	ADDQ         $+128, R10
-	ADDQ         CX, SI
-	SUBQ         $0x01, R11
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows4AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	MOVQ   AX, R10
-	MOVQ   depth+96(FP), R11
-
-row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    (R10), Z0
 	VCVTPH2PS    32(R10), Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
+	VBROADCASTSS (R8)(R9*1), Z2
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z7
-	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z9
-	VFMADD231PS  Z2, Z1, Z10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulBF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulBF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulBF16Rows4AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulBF16Rows2AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    (R10), Z0
 	VPSLLD       $0x10, Z0, Z0
 	VPMOVZXWD    32(R10), Z1
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
+	VBROADCASTSS (R8)(R9*1), Z2
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z7
-	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z9
-	VFMADD231PS  Z2, Z1, Z10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+64, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows4AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByRowRows2AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
 	MOVQ   AX, R10
 	MOVQ   depth+96(FP), R11
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R10), Y2
 	VCVTPH2PS    Y2, Z2
 	VPMOVSXBD    2(R10), Z0
@@ -12378,53 +13367,119 @@ row0:
 	VPMOVSXBD    18(R10), Z1
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
+	VBROADCASTSS (R8)(R9*1), Z2
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z7
-	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z9
-	VFMADD231PS  Z2, Z1, Z10
-	ADDQ         $+4, DI
+	ADDQ         $+4, R8
 	ADDQ         $+34, R10
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R11
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	ADDQ         DX, SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows4AVX512(SB), $192-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByLanesRows2AVX512(SB), $192-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   AX, R11
+	MOVQ   depth+96(FP), R12
+
+group0:
+	VCVTPH2PS (R11), Z2
+	VMOVUPS   Z2, (BX)
+	VCVTPH2PS 32(R11), Z2
+	VMOVUPS   Z2, 64(BX)
+	ADDQ      $+64, R11
+	MOVQ      $0x00000020, R13
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R11), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (BX), Z0, Z0
+	VPMOVSXBD    16(R11), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(BX), Z1, Z1
+	VBROADCASTSS (R9), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R9)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	ADDQ         $+4, R9
+	ADDQ         $+32, R11
+	ADDQ         CX, R8
+	SUBQ         $0x01, R13
+	JG           row0
+	SUBQ         $0x20, R12
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         SI, R8
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z4, 64(R8)
+	VMOVUPS      Z5, (R8)(R9*1)
+	VMOVUPS      Z6, 64(R8)(R9*1)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulF32Rows4AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -12444,22 +13499,11 @@ panel:
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
-group0:
-	VCVTPH2PS (R11), Z2
-	VMOVUPS   Z2, (DX)
-	VCVTPH2PS 32(R11), Z2
-	VMOVUPS   Z2, 64(DX)
-	ADDQ      $+64, R11
-	MOVQ      $0x00000020, R13
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R11), Z0
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       (DX), Z0, Z0
-	VPMOVSXBD    16(R11), Z1
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       64(DX), Z1, Z1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R11), Z0
+	VMOVUPS      64(R11), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
@@ -12473,12 +13517,10 @@ row0:
 	VFMADD231PS  Z2, Z0, Z9
 	VFMADD231PS  Z2, Z1, Z10
 	ADDQ         $+4, R8
-	ADDQ         $+32, R11
+	ADDQ         $+128, R11
 	ADDQ         CX, DI
-	SUBQ         $0x01, R13
+	SUBQ         $0x01, R12
 	JG           row0
-	SUBQ         $0x20, R12
-	JG           group0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -12500,17 +13542,22 @@ row0:
 	VZEROUPPER
 	RET
 
-// func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF32Rows8AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulF16Rows4AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -12519,199 +13566,72 @@ panel:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
 row0:
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	VMOVUPS      (R11), Z0
-	VMOVUPS      64(R11), Z1
-	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z0, Z3
-	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z7
-	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z9
-	VFMADD231PS  Z2, Z1, Z10
-	VBROADCASTSS (R10), Z2
-	VFMADD231PS  Z2, Z0, Z11
-	VFMADD231PS  Z2, Z1, Z12
-	VBROADCASTSS (R10)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z13
-	VFMADD231PS  Z2, Z1, Z14
-	VBROADCASTSS (R10)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z15
-	VFMADD231PS  Z2, Z1, Z16
-	VBROADCASTSS (R10)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z17
-	VFMADD231PS  Z2, Z1, Z18
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
-	ADDQ         $+128, R11
-	ADDQ         CX, SI
-	SUBQ         $0x01, R12
-	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 64(R9)
-	VMOVUPS      Z13, (R9)(DI*1)
-	VMOVUPS      Z14, 64(R9)(DI*1)
-	VMOVUPS      Z15, (R9)(DI*2)
-	VMOVUPS      Z16, 64(R9)(DI*2)
-	VMOVUPS      Z17, (R9)(R8*1)
-	VMOVUPS      Z18, 64(R9)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JG           panel
-	VZEROUPPER
-	RET
-
-// func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulF16Rows8AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
-
-panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
-	MOVQ   AX, R11
-	MOVQ   depth+96(FP), R12
-
-row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VCVTPH2PS    (R11), Z0
 	VCVTPH2PS    32(R11), Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
+	VBROADCASTSS (R8)(R9*1), Z2
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
+	VBROADCASTSS (R8)(R9*2), Z2
 	VFMADD231PS  Z2, Z0, Z7
 	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
+	VBROADCASTSS (R8)(R10*1), Z2
 	VFMADD231PS  Z2, Z0, Z9
 	VFMADD231PS  Z2, Z1, Z10
-	VBROADCASTSS (R10), Z2
-	VFMADD231PS  Z2, Z0, Z11
-	VFMADD231PS  Z2, Z1, Z12
-	VBROADCASTSS (R10)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z13
-	VFMADD231PS  Z2, Z1, Z14
-	VBROADCASTSS (R10)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z15
-	VFMADD231PS  Z2, Z1, Z16
-	VBROADCASTSS (R10)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z17
-	VFMADD231PS  Z2, Z1, Z18
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+64, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 64(R9)
-	VMOVUPS      Z13, (R9)(DI*1)
-	VMOVUPS      Z14, 64(R9)(DI*1)
-	VMOVUPS      Z15, (R9)(DI*2)
-	VMOVUPS      Z16, 64(R9)(DI*2)
-	VMOVUPS      Z17, (R9)(R8*1)
-	VMOVUPS      Z18, 64(R9)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulBF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulBF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulBF16Rows8AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulBF16Rows4AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -12720,100 +13640,74 @@ panel:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPMOVZXWD    (R11), Z0
 	VPSLLD       $0x10, Z0, Z0
 	VPMOVZXWD    32(R11), Z1
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
+	VBROADCASTSS (R8)(R9*1), Z2
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
+	VBROADCASTSS (R8)(R9*2), Z2
 	VFMADD231PS  Z2, Z0, Z7
 	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
+	VBROADCASTSS (R8)(R10*1), Z2
 	VFMADD231PS  Z2, Z0, Z9
 	VFMADD231PS  Z2, Z1, Z10
-	VBROADCASTSS (R10), Z2
-	VFMADD231PS  Z2, Z0, Z11
-	VFMADD231PS  Z2, Z1, Z12
-	VBROADCASTSS (R10)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z13
-	VFMADD231PS  Z2, Z1, Z14
-	VBROADCASTSS (R10)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z15
-	VFMADD231PS  Z2, Z1, Z16
-	VBROADCASTSS (R10)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z17
-	VFMADD231PS  Z2, Z1, Z18
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+64, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 64(R9)
-	VMOVUPS      Z13, (R9)(DI*1)
-	VMOVUPS      Z14, 64(R9)(DI*1)
-	VMOVUPS      Z15, (R9)(DI*2)
-	VMOVUPS      Z16, 64(R9)(DI*2)
-	VMOVUPS      Z17, (R9)(R8*1)
-	VMOVUPS      Z18, 64(R9)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByRowRows8AVX512(SB), $0-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	MOVQ $0x00000000, DX
-	MOVQ panels+104(FP), BX
+TEXT ·mulQ8ByRowRows4AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
-	MOVQ   ahead+112(FP), SI
-	ADDQ   AX, SI
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -12822,24 +13716,16 @@ panel:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	MOVQ   in_base+32(FP), DI
-	MOVQ   inStride+56(FP), R8
-	SHLQ   $0x02, R8
-	LEAQ   (R8)(R8*2), R9
-	LEAQ   (DI)(R8*4), R10
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
 	MOVQ   AX, R11
 	MOVQ   depth+96(FP), R12
 
 row0:
-	PREFETCHT0   (SI)
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
 	VPBROADCASTW (R11), Y2
 	VCVTPH2PS    Y2, Z2
 	VPMOVSXBD    2(R11), Z0
@@ -12848,76 +13734,146 @@ row0:
 	VPMOVSXBD    18(R11), Z1
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS (DI)(R8*1), Z2
+	VBROADCASTSS (R8)(R9*1), Z2
 	VFMADD231PS  Z2, Z0, Z5
 	VFMADD231PS  Z2, Z1, Z6
-	VBROADCASTSS (DI)(R8*2), Z2
+	VBROADCASTSS (R8)(R9*2), Z2
 	VFMADD231PS  Z2, Z0, Z7
 	VFMADD231PS  Z2, Z1, Z8
-	VBROADCASTSS (DI)(R9*1), Z2
+	VBROADCASTSS (R8)(R10*1), Z2
 	VFMADD231PS  Z2, Z0, Z9
 	VFMADD231PS  Z2, Z1, Z10
-	VBROADCASTSS (R10), Z2
-	VFMADD231PS  Z2, Z0, Z11
-	VFMADD231PS  Z2, Z1, Z12
-	VBROADCASTSS (R10)(R8*1), Z2
-	VFMADD231PS  Z2, Z0, Z13
-	VFMADD231PS  Z2, Z1, Z14
-	VBROADCASTSS (R10)(R8*2), Z2
-	VFMADD231PS  Z2, Z0, Z15
-	VFMADD231PS  Z2, Z1, Z16
-	VBROADCASTSS (R10)(R9*1), Z2
-	VFMADD231PS  Z2, Z0, Z17
-	VFMADD231PS  Z2, Z1, Z18
-	ADDQ         $+4, DI
-	ADDQ         $+4, R10
+	ADDQ         $+4, R8
 	ADDQ         $+34, R11
-	ADDQ         CX, SI
+	ADDQ         CX, DI
 	SUBQ         $0x01, R12
 	JG           row0
-	MOVQ         out_base+0(FP), SI
-	MOVQ         outStride+24(FP), DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (SI)(DI*4), R9
-	ADDQ         DX, SI
-	ADDQ         DX, R9
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, (SI)(DI*1)
-	VMOVUPS      Z6, 64(SI)(DI*1)
-	VMOVUPS      Z7, (SI)(DI*2)
-	VMOVUPS      Z8, 64(SI)(DI*2)
-	VMOVUPS      Z9, (SI)(R8*1)
-	VMOVUPS      Z10, 64(SI)(R8*1)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 64(R9)
-	VMOVUPS      Z13, (R9)(DI*1)
-	VMOVUPS      Z14, 64(R9)(DI*1)
-	VMOVUPS      Z15, (R9)(DI*2)
-	VMOVUPS      Z16, 64(R9)(DI*2)
-	VMOVUPS      Z17, (R9)(R8*1)
-	VMOVUPS      Z18, 64(R9)(R8*1)
-	ADDQ         $0x00000080, DX
-	MOVQ         dataStride+88(FP), SI
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	ADDQ         BX, DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
 	JG           panel
 	VZEROUPPER
 	RET
 
-// func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·mulQ8ByLanesRows8AVX512(SB), $192-128
-	MOVQ data_base+64(FP), AX
-	MOVQ pace+120(FP), CX
-	LEAQ 63(SP), DX
-	ANDQ $-64, DX
-	MOVQ $0x00000000, BX
-	MOVQ panels+104(FP), SI
+TEXT ·mulQ8ByLanesRows4AVX512(SB), $192-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	LEAQ   (R10)(R10*2), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+group0:
+	VCVTPH2PS (R12), Z2
+	VMOVUPS   Z2, (BX)
+	VCVTPH2PS 32(R12), Z2
+	VMOVUPS   Z2, 64(BX)
+	ADDQ      $+64, R12
+	MOVQ      $0x00000020, R14
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R12), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (BX), Z0, Z0
+	VPMOVSXBD    16(R12), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(BX), Z1, Z1
+	VBROADCASTSS (R9), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R9)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R9)(R10*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R9)(R11*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	ADDQ         $+4, R9
+	ADDQ         $+32, R12
+	ADDQ         CX, R8
+	SUBQ         $0x01, R14
+	JG           row0
+	SUBQ         $0x20, R13
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	ADDQ         SI, R8
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z4, 64(R8)
+	VMOVUPS      Z5, (R8)(R9*1)
+	VMOVUPS      Z6, 64(R8)(R9*1)
+	VMOVUPS      Z7, (R8)(R9*2)
+	VMOVUPS      Z8, 64(R8)(R9*2)
+	VMOVUPS      Z9, (R8)(R10*1)
+	VMOVUPS      Z10, 64(R8)(R10*1)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulF32Rows8AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
 
 panel:
 	MOVQ   ahead+112(FP), DI
@@ -12946,22 +13902,11 @@ panel:
 	MOVQ   AX, R12
 	MOVQ   depth+96(FP), R13
 
-group0:
-	VCVTPH2PS (R12), Z2
-	VMOVUPS   Z2, (DX)
-	VCVTPH2PS 32(R12), Z2
-	VMOVUPS   Z2, 64(DX)
-	ADDQ      $+64, R12
-	MOVQ      $0x00000020, R14
-
 row0:
 	PREFETCHT0   (DI)
-	VPMOVSXBD    (R12), Z0
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       (DX), Z0, Z0
-	VPMOVSXBD    16(R12), Z1
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       64(DX), Z1, Z1
+	PREFETCHT0   (DI)(DX*1)
+	VMOVUPS      (R12), Z0
+	VMOVUPS      64(R12), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z0, Z3
 	VFMADD231PS  Z2, Z1, Z4
@@ -12988,12 +13933,10 @@ row0:
 	VFMADD231PS  Z2, Z1, Z18
 	ADDQ         $+4, R8
 	ADDQ         $+4, R11
-	ADDQ         $+32, R12
+	ADDQ         $+128, R12
 	ADDQ         CX, DI
-	SUBQ         $0x01, R14
+	SUBQ         $0x01, R13
 	JG           row0
-	SUBQ         $0x20, R13
-	JG           group0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         outStride+24(FP), R8
 	SHLQ         $0x02, R8
@@ -13025,25 +13968,489 @@ row0:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulF16Rows8AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VCVTPH2PS    (R12), Z0
+	VCVTPH2PS    32(R12), Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R8)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R8)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R8)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R11), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R11)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R11)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R11)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+64, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	VMOVUPS      Z11, (R10)
+	VMOVUPS      Z12, 64(R10)
+	VMOVUPS      Z13, (R10)(R8*1)
+	VMOVUPS      Z14, 64(R10)(R8*1)
+	VMOVUPS      Z15, (R10)(R8*2)
+	VMOVUPS      Z16, 64(R10)(R8*2)
+	VMOVUPS      Z17, (R10)(R9*1)
+	VMOVUPS      Z18, 64(R10)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulBF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulBF16Rows8AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPMOVZXWD    (R12), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(R12), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R8)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R8)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R8)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R11), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R11)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R11)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R11)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+64, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	VMOVUPS      Z11, (R10)
+	VMOVUPS      Z12, 64(R10)
+	VMOVUPS      Z13, (R10)(R8*1)
+	VMOVUPS      Z14, 64(R10)(R8*1)
+	VMOVUPS      Z15, (R10)(R8*2)
+	VMOVUPS      Z16, 64(R10)(R8*2)
+	VMOVUPS      Z17, (R10)(R9*1)
+	VMOVUPS      Z18, 64(R10)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·mulQ8ByRowRows8AVX512(SB), $0-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	MOVQ  $0x00000000, BX
+	MOVQ  panels+104(FP), SI
+
+panel:
+	MOVQ   ahead+112(FP), DI
+	ADDQ   AX, DI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), R8
+	MOVQ   inStride+56(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (R9)(R9*2), R10
+	LEAQ   (R8)(R9*4), R11
+	MOVQ   AX, R12
+	MOVQ   depth+96(FP), R13
+
+row0:
+	PREFETCHT0   (DI)
+	PREFETCHT0   (DI)(DX*1)
+	VPBROADCASTW (R12), Y2
+	VCVTPH2PS    Y2, Z2
+	VPMOVSXBD    2(R12), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VPMOVSXBD    18(R12), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R8)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R8)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R8)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R11), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R11)(R9*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R11)(R9*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R11)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, R8
+	ADDQ         $+4, R11
+	ADDQ         $+34, R12
+	ADDQ         CX, DI
+	SUBQ         $0x01, R13
+	JG           row0
+	MOVQ         out_base+0(FP), DI
+	MOVQ         outStride+24(FP), R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (DI)(R8*4), R10
+	ADDQ         BX, DI
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, (DI)(R8*1)
+	VMOVUPS      Z6, 64(DI)(R8*1)
+	VMOVUPS      Z7, (DI)(R8*2)
+	VMOVUPS      Z8, 64(DI)(R8*2)
+	VMOVUPS      Z9, (DI)(R9*1)
+	VMOVUPS      Z10, 64(DI)(R9*1)
+	VMOVUPS      Z11, (R10)
+	VMOVUPS      Z12, 64(R10)
+	VMOVUPS      Z13, (R10)(R8*1)
+	VMOVUPS      Z14, 64(R10)(R8*1)
+	VMOVUPS      Z15, (R10)(R8*2)
+	VMOVUPS      Z16, 64(R10)(R8*2)
+	VMOVUPS      Z17, (R10)(R9*1)
+	VMOVUPS      Z18, 64(R10)(R9*1)
+	ADDQ         $0x00000080, BX
+	MOVQ         dataStride+88(FP), DI
+	ADDQ         DI, AX
+	SUBQ         $0x01, SI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·mulQ8ByLanesRows8AVX512(SB), $192-128
+	MOVQ  data_base+64(FP), AX
+	MOVQ  pace+120(FP), CX
+	MOVQ  depth+96(FP), DX
+	IMULQ CX, DX
+	NEGQ  DX
+	MOVQ  dataStride+88(FP), BX
+	ADDQ  BX, DX
+	LEAQ  63(SP), BX
+	ANDQ  $-64, BX
+	MOVQ  $0x00000000, SI
+	MOVQ  panels+104(FP), DI
+
+panel:
+	MOVQ   ahead+112(FP), R8
+	ADDQ   AX, R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   in_base+32(FP), R9
+	MOVQ   inStride+56(FP), R10
+	SHLQ   $0x02, R10
+	LEAQ   (R10)(R10*2), R11
+	LEAQ   (R9)(R10*4), R12
+	MOVQ   AX, R13
+	MOVQ   depth+96(FP), R14
+
+group0:
+	VCVTPH2PS (R13), Z2
+	VMOVUPS   Z2, (BX)
+	VCVTPH2PS 32(R13), Z2
+	VMOVUPS   Z2, 64(BX)
+	ADDQ      $+64, R13
+	MOVQ      $0x00000020, R15
+
+row0:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R8)(DX*1)
+	VPMOVSXBD    (R13), Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (BX), Z0, Z0
+	VPMOVSXBD    16(R13), Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(BX), Z1, Z1
+	VBROADCASTSS (R9), Z2
+	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS (R9)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS (R9)(R10*2), Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VFMADD231PS  Z2, Z1, Z8
+	VBROADCASTSS (R9)(R11*1), Z2
+	VFMADD231PS  Z2, Z0, Z9
+	VFMADD231PS  Z2, Z1, Z10
+	VBROADCASTSS (R12), Z2
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z2, Z1, Z12
+	VBROADCASTSS (R12)(R10*1), Z2
+	VFMADD231PS  Z2, Z0, Z13
+	VFMADD231PS  Z2, Z1, Z14
+	VBROADCASTSS (R12)(R10*2), Z2
+	VFMADD231PS  Z2, Z0, Z15
+	VFMADD231PS  Z2, Z1, Z16
+	VBROADCASTSS (R12)(R11*1), Z2
+	VFMADD231PS  Z2, Z0, Z17
+	VFMADD231PS  Z2, Z1, Z18
+	ADDQ         $+4, R9
+	ADDQ         $+4, R12
+	ADDQ         $+32, R13
+	ADDQ         CX, R8
+	SUBQ         $0x01, R15
+	JG           row0
+	SUBQ         $0x20, R14
+	JG           group0
+	MOVQ         out_base+0(FP), R8
+	MOVQ         outStride+24(FP), R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(R9*2), R10
+	LEAQ         (R8)(R9*4), R11
+	ADDQ         SI, R8
+	ADDQ         SI, R11
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z4, 64(R8)
+	VMOVUPS      Z5, (R8)(R9*1)
+	VMOVUPS      Z6, 64(R8)(R9*1)
+	VMOVUPS      Z7, (R8)(R9*2)
+	VMOVUPS      Z8, 64(R8)(R9*2)
+	VMOVUPS      Z9, (R8)(R10*1)
+	VMOVUPS      Z10, 64(R8)(R10*1)
+	VMOVUPS      Z11, (R11)
+	VMOVUPS      Z12, 64(R11)
+	VMOVUPS      Z13, (R11)(R9*1)
+	VMOVUPS      Z14, 64(R11)(R9*1)
+	VMOVUPS      Z15, (R11)(R9*2)
+	VMOVUPS      Z16, 64(R11)(R9*2)
+	VMOVUPS      Z17, (R11)(R10*1)
+	VMOVUPS      Z18, 64(R11)(R10*1)
+	ADDQ         $0x00000080, SI
+	MOVQ         dataStride+88(FP), R8
+	ADDQ         R8, AX
+	SUBQ         $0x01, DI
+	JG           panel
+	VZEROUPPER
+	RET
+
+// func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows1AVX512(SB), $320-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Z7, Z7, Z7
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z7, 64(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ8Rows1AVX512(SB), $576-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Z7, Z7, Z7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z7, 64(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-512, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ         4096(CX), BX
+	LEAQ 1840(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ         DX, DX
 	PREFETCHT0   (BX)
+	PREFETCHT0   -544(BX)(SI*1)
 	PREFETCHT0   64(BX)
-	PREFETCHT0   128(BX)
+	PREFETCHT0   -480(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      128(CX)(DX*2), Z3
@@ -13053,8 +14460,8 @@ span:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   192(BX)
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -416(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      256(CX)(DX*2), Z3
@@ -13062,8 +14469,8 @@ span:
 	VBROADCASTSS 4(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   320(BX)
-	PREFETCHT0   384(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -352(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      384(CX)(DX*2), Z3
@@ -13071,8 +14478,8 @@ span:
 	VBROADCASTSS 8(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   448(BX)
-	PREFETCHT0   512(BX)
+	PREFETCHT0   256(BX)
+	PREFETCHT0   -288(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      512(CX)(DX*2), Z3
@@ -13080,8 +14487,8 @@ span:
 	VBROADCASTSS 12(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   576(BX)
-	PREFETCHT0   640(BX)
+	PREFETCHT0   320(BX)
+	PREFETCHT0   -224(BX)(SI*1)
 	VMOVUPS      576(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      640(CX)(DX*2), Z3
@@ -13089,8 +14496,8 @@ span:
 	VBROADCASTSS 16(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   704(BX)
-	PREFETCHT0   768(BX)
+	PREFETCHT0   384(BX)
+	PREFETCHT0   -160(BX)(SI*1)
 	VMOVUPS      704(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      768(CX)(DX*2), Z3
@@ -13098,8 +14505,8 @@ span:
 	VBROADCASTSS 20(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   832(BX)
-	PREFETCHT0   896(BX)
+	PREFETCHT0   448(BX)
+	PREFETCHT0   -96(BX)(SI*1)
 	VMOVUPS      832(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      896(CX)(DX*2), Z3
@@ -13107,8 +14514,8 @@ span:
 	VBROADCASTSS 24(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   960(BX)
-	PREFETCHT0   1024(BX)
+	PREFETCHT0   512(BX)
+	PREFETCHT0   -32(BX)(SI*1)
 	VMOVUPS      960(CX)(DX*2), Z2
 	VPXORD       bytes80<>+0(SB), Z2, Z2
 	VMOVUPS      1024(CX)(DX*2), Z3
@@ -13116,7 +14523,7 @@ span:
 	VBROADCASTSS 28(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	ADDQ         $+1088, BX
+	ADDQ         $+544, BX
 	VBROADCASTSS 36(AX), Z6
 	VPMADDWD     wordsff80<>+0(SB), Z6, Z6
 	VPADDD       Z6, Z0, Z0
@@ -13126,23 +14533,50 @@ span:
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+1088, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Z7
-	VMOVUPS      Z7, (AX)
-	VMOVUPS      64(SI), Z7
-	VMOVUPS      Z7, 64(AX)
+	VFMADD213PS  64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+256, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-512, DI
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+1088, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Z7
+	VMOVUPS Z7, (AX)
+	VMOVUPS 64(DI), Z7
+	VMOVUPS Z7, 64(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-512, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
@@ -13182,24 +14616,39 @@ DATA wordsff80<>+56(SB)/4, $0xff80ff80
 DATA wordsff80<>+60(SB)/4, $0xff80ff80
 GLOBL wordsff80<>(SB), RODATA|NOPTR, $64
 
-// func mulQ4Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4Rows1AVX512(SB), $320-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Z7, Z7, Z7
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z7, 64(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ4Rows1AVX512(SB), $576-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Z7, Z7, Z7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z7, 64(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-512, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ         4096(CX), BX
+	LEAQ 1456(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ         DX, DX
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
+	PREFETCHT0   -288(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      128(CX)(DX*2), Z3
@@ -13209,7 +14658,8 @@ span:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -224(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13219,7 +14669,6 @@ span:
 	VBROADCASTSS 4(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   192(BX)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      256(CX)(DX*2), Z3
@@ -13227,7 +14676,8 @@ span:
 	VBROADCASTSS 8(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -160(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13237,7 +14687,6 @@ span:
 	VBROADCASTSS 12(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   320(BX)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      384(CX)(DX*2), Z3
@@ -13245,7 +14694,8 @@ span:
 	VBROADCASTSS 16(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   384(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -96(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13255,7 +14705,6 @@ span:
 	VBROADCASTSS 20(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   448(BX)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      512(CX)(DX*2), Z3
@@ -13263,7 +14712,8 @@ span:
 	VBROADCASTSS 24(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   512(BX)
+	PREFETCHT0   256(BX)
+	PREFETCHT0   -32(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13273,7 +14723,7 @@ span:
 	VBROADCASTSS 28(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	ADDQ         $+576, BX
+	ADDQ         $+288, BX
 	VBROADCASTSS 36(AX), Z6
 	VPMADDWD     wordsfff8<>+0(SB), Z6, Z6
 	VPADDD       Z6, Z0, Z0
@@ -13283,44 +14733,86 @@ span:
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+576, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Z7
-	VMOVUPS      Z7, (AX)
-	VMOVUPS      64(SI), Z7
-	VMOVUPS      Z7, 64(AX)
+	VFMADD213PS  64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+256, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-512, DI
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Z7
+	VMOVUPS Z7, (AX)
+	VMOVUPS 64(DI), Z7
+	VMOVUPS Z7, 64(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-512, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5Rows1AVX512(SB), $320-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Z7, Z7, Z7
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z7, 64(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ5Rows1AVX512(SB), $576-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Z7, Z7, Z7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z7, 64(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-512, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ         4096(CX), BX
+	LEAQ 1552(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ         DX, DX
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
+	PREFETCHT0   -352(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      576(CX)(DX*2), Z7
@@ -13338,7 +14830,8 @@ span:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -288(BX)(SI*1)
 	VMOVUPS      64(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13356,8 +14849,8 @@ span:
 	VBROADCASTSS 4(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   192(BX)
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -224(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      576(CX)(DX*2), Z7
@@ -13373,7 +14866,6 @@ span:
 	VBROADCASTSS 8(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   320(BX)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13391,7 +14883,8 @@ span:
 	VBROADCASTSS 12(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   384(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -160(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      576(CX)(DX*2), Z7
@@ -13405,8 +14898,8 @@ span:
 	VBROADCASTSS 16(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   448(BX)
-	PREFETCHT0   512(BX)
+	PREFETCHT0   256(BX)
+	PREFETCHT0   -96(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13424,7 +14917,6 @@ span:
 	VBROADCASTSS 20(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   576(BX)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      576(CX)(DX*2), Z7
@@ -13440,7 +14932,8 @@ span:
 	VBROADCASTSS 24(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   640(BX)
+	PREFETCHT0   320(BX)
+	PREFETCHT0   -32(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13458,7 +14951,7 @@ span:
 	VBROADCASTSS 28(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	ADDQ         $+704, BX
+	ADDQ         $+352, BX
 	VBROADCASTSS 36(AX), Z6
 	VPMADDWD     wordsfff0<>+0(SB), Z6, Z6
 	VPADDD       Z6, Z0, Z0
@@ -13468,50 +14961,92 @@ span:
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+704, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Z7
-	VMOVUPS      Z7, (AX)
-	VMOVUPS      64(SI), Z7
-	VMOVUPS      Z7, 64(AX)
+	VFMADD213PS  64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+256, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-512, DI
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Z7
+	VMOVUPS Z7, (AX)
+	VMOVUPS 64(DI), Z7
+	VMOVUPS Z7, 64(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-512, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4KRows1AVX512(SB), $320-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Z7, Z7, Z7
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z7, 64(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ4KRows1AVX512(SB), $576-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Z7, Z7, Z7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z7, 64(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-512, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ    4096(CX), BX
+	LEAQ 4576(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ    DX, DX
 	VXORPS  Z7, Z7, Z7
 	VMOVUPS Z7, Z8
 	VMOVUPS Z7, Z9
-	MOVQ    $0x00000008, R8
+	MOVQ    $0x00000008, R10
 
 block:
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
+	PREFETCHT0   -2368(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      256(CX)(DX*2), Z3
@@ -13521,7 +15056,8 @@ block:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -2304(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13531,7 +15067,6 @@ block:
 	VBROADCASTSS 4(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   192(BX)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      384(CX)(DX*2), Z3
@@ -13539,7 +15074,8 @@ block:
 	VBROADCASTSS 8(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -2240(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13549,7 +15085,6 @@ block:
 	VBROADCASTSS 12(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   320(BX)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      512(CX)(DX*2), Z3
@@ -13557,7 +15092,8 @@ block:
 	VBROADCASTSS 16(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   384(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -2176(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13567,8 +15103,8 @@ block:
 	VBROADCASTSS 20(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   448(BX)
-	PREFETCHT0   512(BX)
+	PREFETCHT0   256(BX)
+	PREFETCHT0   -2112(BX)(SI*1)
 	VMOVUPS      576(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      640(CX)(DX*2), Z3
@@ -13576,7 +15112,6 @@ block:
 	VBROADCASTSS 24(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   576(BX)
 	VMOVUPS      576(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13596,14 +15131,14 @@ block:
 	VPADDD       Z0, Z8, Z8
 	VPMULLD      Z5, Z1, Z1
 	VPADDD       Z1, Z9, Z9
-	ADDQ         $+592, BX
+	ADDQ         $+296, BX
 	ADDQ         $+40, AX
 	ADDQ         $+576, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	MOVQ         $0x00000008, BX
+	MOVQ         $0x00000008, R10
 
 offset:
 	ADDQ         $-40, AX
@@ -13617,19 +15152,19 @@ offset:
 	VPADDD       Z7, Z0, Z0
 	VPMADDWD     Z6, Z5, Z7
 	VPADDD       Z7, Z1, Z1
-	SUBQ         $0x01, BX
+	SUBQ         $0x01, R10
 	JG           offset
 	VCVTPH2PS    64(CX)(DX*1), Z4
 	VCVTPH2PS    96(CX)(DX*1), Z5
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFNMADD213PS (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
+	VFNMADD213PS 64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
 	VMOVUPS      Z8, Z0
 	VMOVUPS      Z9, Z1
 	VCVTPH2PS    (CX)(DX*1), Z4
@@ -13637,50 +15172,92 @@ offset:
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+4736, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Z7
-	VMOVUPS      Z7, (AX)
-	VMOVUPS      64(SI), Z7
-	VMOVUPS      Z7, 64(AX)
+	VFMADD213PS  64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+256, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-512, DI
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Z7
+	VMOVUPS Z7, (AX)
+	VMOVUPS 64(DI), Z7
+	VMOVUPS Z7, 64(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-512, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5KRows1AVX512(SB), $320-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Z7, Z7, Z7
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z7, 64(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ5KRows1AVX512(SB), $576-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Z7, Z7, Z7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z7, 64(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-512, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ    4096(CX), BX
+	LEAQ 5344(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ    DX, DX
 	VXORPS  Z7, Z7, Z7
 	VMOVUPS Z7, Z8
 	VMOVUPS Z7, Z9
-	MOVQ    $0x00000008, R8
+	MOVQ    $0x00000008, R10
 
 block:
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
+	PREFETCHT0   -2880(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      704(CX)(DX*2), Z7
@@ -13698,7 +15275,8 @@ block:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   128(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -2816(BX)(SI*1)
 	VMOVUPS      192(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13716,8 +15294,8 @@ block:
 	VBROADCASTSS 4(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   192(BX)
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -2752(BX)(SI*1)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      704(CX)(DX*2), Z7
@@ -13733,7 +15311,6 @@ block:
 	VBROADCASTSS 8(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   320(BX)
 	VMOVUPS      320(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13751,8 +15328,8 @@ block:
 	VBROADCASTSS 12(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   384(BX)
-	PREFETCHT0   448(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -2688(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      704(CX)(DX*2), Z7
@@ -13766,7 +15343,8 @@ block:
 	VBROADCASTSS 16(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   512(BX)
+	PREFETCHT0   256(BX)
+	PREFETCHT0   -2624(BX)(SI*1)
 	VMOVUPS      448(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13784,7 +15362,6 @@ block:
 	VBROADCASTSS 20(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   576(BX)
 	VMOVUPS      576(CX)(DX*2), Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
 	VMOVUPS      704(CX)(DX*2), Z7
@@ -13800,8 +15377,8 @@ block:
 	VBROADCASTSS 24(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   640(BX)
-	PREFETCHT0   704(BX)
+	PREFETCHT0   320(BX)
+	PREFETCHT0   -2560(BX)(SI*1)
 	VMOVUPS      576(CX)(DX*2), Z2
 	VPSRLD       $0x04, Z2, Z2
 	VANDPS       bytes0f<>+0(SB), Z2, Z2
@@ -13829,14 +15406,14 @@ block:
 	VPADDD       Z0, Z8, Z8
 	VPMULLD      Z5, Z1, Z1
 	VPADDD       Z1, Z9, Z9
-	ADDQ         $+720, BX
+	ADDQ         $+360, BX
 	ADDQ         $+40, AX
 	ADDQ         $+704, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	MOVQ         $0x00000008, BX
+	MOVQ         $0x00000008, R10
 
 offset:
 	ADDQ         $-40, AX
@@ -13850,19 +15427,19 @@ offset:
 	VPADDD       Z7, Z0, Z0
 	VPMADDWD     Z6, Z5, Z7
 	VPADDD       Z7, Z1, Z1
-	SUBQ         $0x01, BX
+	SUBQ         $0x01, R10
 	JG           offset
 	VCVTPH2PS    64(CX)(DX*1), Z4
 	VCVTPH2PS    96(CX)(DX*1), Z5
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFNMADD213PS (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
+	VFNMADD213PS 64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
 	VMOVUPS      Z8, Z0
 	VMOVUPS      Z9, Z1
 	VCVTPH2PS    (CX)(DX*1), Z4
@@ -13870,50 +15447,92 @@ offset:
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+5760, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Z7
-	VMOVUPS      Z7, (AX)
-	VMOVUPS      64(SI), Z7
-	VMOVUPS      Z7, 64(AX)
+	VFMADD213PS  64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+256, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-512, DI
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Z7
+	VMOVUPS Z7, (AX)
+	VMOVUPS 64(DI), Z7
+	VMOVUPS Z7, 64(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-512, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ6KRows1AVX512(SB), $320-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), CX
-	LEAQ    63(SP), SI
-	ANDQ    $-64, SI
-	VXORPS  Z7, Z7, Z7
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z7, 64(SI)
-	MOVQ    spans+88(FP), DI
+TEXT ·mulQ6KRows1AVX512(SB), $576-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), CX
+	MOVQ   dataGap+104(FP), SI
+	LEAQ   63(SP), DI
+	ANDQ   $-64, DI
+	VXORPS Z7, Z7, Z7
+	MOVQ   $0x00000000, DX
+
+clear:
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z7, 64(DI)
+	TESTQ   SI, SI
+	JZ      clearDone
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     clear
+	ADDQ    $-512, DI
+
+clearDone:
+	MOVQ spans+88(FP), R8
 
 span:
-	LEAQ    4096(CX), BX
+	LEAQ 6064(CX), BX
+	MOVQ $0x00000000, R9
+
+panel:
 	XORQ    DX, DX
 	VXORPS  Z7, Z7, Z7
 	VMOVUPS Z7, Z8
 	VMOVUPS Z7, Z9
-	MOVQ    $0x00000008, R8
+	MOVQ    $0x00000008, R10
 
 block:
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
+	PREFETCHT0   -3360(BX)(SI*1)
 	VMOVUPS      128(CX)(DX*2), Z2
 	VANDPS       bytes3f<>+0(SB), Z2, Z2
 	VMOVUPS      192(CX)(DX*2), Z3
@@ -13923,8 +15542,8 @@ block:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   128(BX)
-	PREFETCHT0   192(BX)
+	PREFETCHT0   64(BX)
+	PREFETCHT0   -3296(BX)(SI*1)
 	VMOVUPS      256(CX)(DX*2), Z2
 	VANDPS       bytes3f<>+0(SB), Z2, Z2
 	VMOVUPS      320(CX)(DX*2), Z3
@@ -13932,7 +15551,8 @@ block:
 	VBROADCASTSS 4(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   256(BX)
+	PREFETCHT0   128(BX)
+	PREFETCHT0   -3232(BX)(SI*1)
 	VMOVUPS      384(CX)(DX*2), Z2
 	VANDPS       bytes3f<>+0(SB), Z2, Z2
 	VMOVUPS      448(CX)(DX*2), Z3
@@ -13940,8 +15560,8 @@ block:
 	VBROADCASTSS 8(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   320(BX)
-	PREFETCHT0   384(BX)
+	PREFETCHT0   192(BX)
+	PREFETCHT0   -3168(BX)(SI*1)
 	VMOVUPS      128(CX)(DX*2), Z2
 	VPSRLD       $0x06, Z2, Z2
 	VANDPS       bytes03<>+0(SB), Z2, Z2
@@ -13977,8 +15597,8 @@ block:
 	VPADDD       Z0, Z8, Z8
 	VPMULLD      Z5, Z1, Z1
 	VPADDD       Z1, Z9, Z9
-	PREFETCHT0   448(BX)
-	PREFETCHT0   512(BX)
+	PREFETCHT0   256(BX)
+	PREFETCHT0   -3104(BX)(SI*1)
 	VMOVUPS      512(CX)(DX*2), Z2
 	VANDPS       bytes3f<>+0(SB), Z2, Z2
 	VMOVUPS      576(CX)(DX*2), Z3
@@ -13988,7 +15608,6 @@ block:
 	VPDPBUSD     Z6, Z2, Z0
 	VXORPS       Z1, Z1, Z1
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   576(BX)
 	VMOVUPS      640(CX)(DX*2), Z2
 	VANDPS       bytes3f<>+0(SB), Z2, Z2
 	VMOVUPS      704(CX)(DX*2), Z3
@@ -13996,8 +15615,8 @@ block:
 	VBROADCASTSS 20(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   640(BX)
-	PREFETCHT0   704(BX)
+	PREFETCHT0   320(BX)
+	PREFETCHT0   -3040(BX)(SI*1)
 	VMOVUPS      768(CX)(DX*2), Z2
 	VANDPS       bytes3f<>+0(SB), Z2, Z2
 	VMOVUPS      832(CX)(DX*2), Z3
@@ -14005,8 +15624,8 @@ block:
 	VBROADCASTSS 24(AX), Z6
 	VPDPBUSD     Z6, Z2, Z0
 	VPDPBUSD     Z6, Z3, Z1
-	PREFETCHT0   768(BX)
-	PREFETCHT0   832(BX)
+	PREFETCHT0   384(BX)
+	PREFETCHT0   -2976(BX)(SI*1)
 	VMOVUPS      512(CX)(DX*2), Z2
 	VPSRLD       $0x06, Z2, Z2
 	VANDPS       bytes03<>+0(SB), Z2, Z2
@@ -14040,14 +15659,14 @@ block:
 	VPADDD       Z0, Z8, Z8
 	VPMULLD      Z5, Z1, Z1
 	VPADDD       Z1, Z9, Z9
-	ADDQ         $+840, BX
+	ADDQ         $+420, BX
 	ADDQ         $+40, AX
 	ADDQ         $+832, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, R10
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	MOVQ         $0x00000008, BX
+	MOVQ         $0x00000008, R10
 
 offset:
 	ADDQ         $-40, AX
@@ -14059,7 +15678,7 @@ offset:
 	VPADDD       Z7, Z0, Z0
 	VPMADDWD     Z6, Z5, Z7
 	VPADDD       Z7, Z1, Z1
-	SUBQ         $0x01, BX
+	SUBQ         $0x01, R10
 	JG           offset
 	VPSLLD       $0x05, Z0, Z7
 	VMOVUPS      Z8, Z0
@@ -14072,47 +15691,90 @@ offset:
 	VBROADCASTSS 32(AX), Z6
 	VMULPS       Z6, Z4, Z7
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (SI)(DX*2), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*2)
+	VFMADD213PS  (DI)(DX*2), Z7, Z0
+	VMOVUPS      Z0, (DI)(DX*2)
 	VMULPS       Z6, Z5, Z7
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(SI)(DX*2), Z7, Z1
-	VMOVUPS      Z1, 64(SI)(DX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+6720, CX
-	SUBQ         $0x01, DI
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (SI), Z7
-	VMOVUPS      Z7, (AX)
-	VMOVUPS      64(SI), Z7
-	VMOVUPS      Z7, 64(AX)
+	VFMADD213PS  64(DI)(DX*2), Z7, Z1
+	VMOVUPS      Z1, 64(DI)(DX*2)
+	TESTQ        SI, SI
+	JZ           panelDone
+	ADDQ         SI, CX
+	ADDQ         $+256, DI
+	XORQ         $0x01, R9
+	JNZ          panel
+	SUBQ         SI, CX
+	SUBQ         SI, CX
+	ADDQ         $-512, DI
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, CX
+	SUBQ $0x01, R8
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $0x00000000, DX
+
+store:
+	VMOVUPS (DI), Z7
+	VMOVUPS Z7, (AX)
+	VMOVUPS 64(DI), Z7
+	VMOVUPS Z7, 64(AX)
+	TESTQ   CX, CX
+	JZ      storeDone
+	ADDQ    CX, AX
+	ADDQ    $+256, DI
+	XORQ    $0x01, DX
+	JNZ     store
+	SUBQ    CX, AX
+	SUBQ    CX, AX
+	ADDQ    $-512, DI
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ8Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows2AVX512(SB), $576-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z9, Z9, Z9
-	VMOVUPS Z9, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z9, 128(DI)
-	VMOVUPS Z9, 192(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ8Rows2AVX512(SB), $1088-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z9, Z9, Z9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	VMOVUPS Z9, 192(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1024, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ         4096(DX), SI
+	LEAQ 1840(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ         BX, BX
 	PREFETCHT0   (SI)
+	PREFETCHT0   -544(SI)(DI*1)
 	PREFETCHT0   64(SI)
-	PREFETCHT0   128(SI)
+	PREFETCHT0   -480(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      128(DX)(BX*2), Z5
@@ -14127,8 +15789,8 @@ span:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   192(SI)
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -416(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      256(DX)(BX*2), Z5
@@ -14139,8 +15801,8 @@ span:
 	VBROADCASTSS 4(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   320(SI)
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      384(DX)(BX*2), Z5
@@ -14151,8 +15813,8 @@ span:
 	VBROADCASTSS 8(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      512(DX)(BX*2), Z5
@@ -14163,8 +15825,8 @@ span:
 	VBROADCASTSS 12(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   576(SI)
-	PREFETCHT0   640(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      640(DX)(BX*2), Z5
@@ -14175,8 +15837,8 @@ span:
 	VBROADCASTSS 16(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   704(SI)
-	PREFETCHT0   768(SI)
+	PREFETCHT0   384(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      704(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      768(DX)(BX*2), Z5
@@ -14187,8 +15849,8 @@ span:
 	VBROADCASTSS 20(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   832(SI)
-	PREFETCHT0   896(SI)
+	PREFETCHT0   448(SI)
+	PREFETCHT0   -96(SI)(DI*1)
 	VMOVUPS      832(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      896(DX)(BX*2), Z5
@@ -14199,8 +15861,8 @@ span:
 	VBROADCASTSS 24(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   960(SI)
-	PREFETCHT0   1024(SI)
+	PREFETCHT0   512(SI)
+	PREFETCHT0   -32(SI)(DI*1)
 	VMOVUPS      960(DX)(BX*2), Z4
 	VPXORD       bytes80<>+0(SB), Z4, Z4
 	VMOVUPS      1024(DX)(BX*2), Z5
@@ -14211,7 +15873,7 @@ span:
 	VBROADCASTSS 28(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	ADDQ         $+1088, SI
+	ADDQ         $+544, SI
 	VBROADCASTSS 36(AX), Z8
 	VPMADDWD     wordsff80<>+0(SB), Z8, Z8
 	VPADDD       Z8, Z0, Z0
@@ -14225,59 +15887,101 @@ span:
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+1088, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z9
-	VMOVUPS      Z9, (AX)
-	VMOVUPS      64(DI), Z9
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      128(DI), Z9
-	VMOVUPS      Z9, (AX)(CX*1)
-	VMOVUPS      192(DI), Z9
-	VMOVUPS      Z9, 64(AX)(CX*1)
+	VFMADD213PS  192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+512, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1024, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+1088, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z9
+	VMOVUPS Z9, (AX)
+	VMOVUPS 64(R8), Z9
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS 128(R8), Z9
+	VMOVUPS Z9, (AX)(CX*1)
+	VMOVUPS 192(R8), Z9
+	VMOVUPS Z9, 64(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1024, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4Rows2AVX512(SB), $576-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z9, Z9, Z9
-	VMOVUPS Z9, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z9, 128(DI)
-	VMOVUPS Z9, 192(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4Rows2AVX512(SB), $1088-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z9, Z9, Z9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	VMOVUPS Z9, 192(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1024, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ         4096(DX), SI
+	LEAQ 1456(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ         BX, BX
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      128(DX)(BX*2), Z5
@@ -14292,7 +15996,8 @@ span:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14305,7 +16010,6 @@ span:
 	VBROADCASTSS 4(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   192(SI)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      256(DX)(BX*2), Z5
@@ -14316,7 +16020,8 @@ span:
 	VBROADCASTSS 8(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14329,7 +16034,6 @@ span:
 	VBROADCASTSS 12(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   320(SI)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      384(DX)(BX*2), Z5
@@ -14340,7 +16044,8 @@ span:
 	VBROADCASTSS 16(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -96(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14353,7 +16058,6 @@ span:
 	VBROADCASTSS 20(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   448(SI)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      512(DX)(BX*2), Z5
@@ -14364,7 +16068,8 @@ span:
 	VBROADCASTSS 24(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -32(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14377,7 +16082,7 @@ span:
 	VBROADCASTSS 28(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	ADDQ         $+576, SI
+	ADDQ         $+288, SI
 	VBROADCASTSS 36(AX), Z8
 	VPMADDWD     wordsfff8<>+0(SB), Z8, Z8
 	VPADDD       Z8, Z0, Z0
@@ -14391,59 +16096,101 @@ span:
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+576, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z9
-	VMOVUPS      Z9, (AX)
-	VMOVUPS      64(DI), Z9
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      128(DI), Z9
-	VMOVUPS      Z9, (AX)(CX*1)
-	VMOVUPS      192(DI), Z9
-	VMOVUPS      Z9, 64(AX)(CX*1)
+	VFMADD213PS  192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+512, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1024, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z9
+	VMOVUPS Z9, (AX)
+	VMOVUPS 64(R8), Z9
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS 128(R8), Z9
+	VMOVUPS Z9, (AX)(CX*1)
+	VMOVUPS 192(R8), Z9
+	VMOVUPS Z9, 64(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1024, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5Rows2AVX512(SB), $576-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z9, Z9, Z9
-	VMOVUPS Z9, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z9, 128(DI)
-	VMOVUPS Z9, 192(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5Rows2AVX512(SB), $1088-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z9, Z9, Z9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	VMOVUPS Z9, 192(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1024, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ         4096(DX), SI
+	LEAQ 1552(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ         BX, BX
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      576(DX)(BX*2), Z9
@@ -14466,7 +16213,8 @@ span:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14487,8 +16235,8 @@ span:
 	VBROADCASTSS 4(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   192(SI)
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      576(DX)(BX*2), Z9
@@ -14507,7 +16255,6 @@ span:
 	VBROADCASTSS 8(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   320(SI)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14528,7 +16275,8 @@ span:
 	VBROADCASTSS 12(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      576(DX)(BX*2), Z9
@@ -14545,8 +16293,8 @@ span:
 	VBROADCASTSS 16(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -96(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14567,7 +16315,6 @@ span:
 	VBROADCASTSS 20(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   576(SI)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      576(DX)(BX*2), Z9
@@ -14586,7 +16333,8 @@ span:
 	VBROADCASTSS 24(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   640(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -32(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14607,7 +16355,7 @@ span:
 	VBROADCASTSS 28(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	ADDQ         $+704, SI
+	ADDQ         $+352, SI
 	VBROADCASTSS 36(AX), Z8
 	VPMADDWD     wordsfff0<>+0(SB), Z8, Z8
 	VPADDD       Z8, Z0, Z0
@@ -14621,67 +16369,109 @@ span:
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+704, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z9
-	VMOVUPS      Z9, (AX)
-	VMOVUPS      64(DI), Z9
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      128(DI), Z9
-	VMOVUPS      Z9, (AX)(CX*1)
-	VMOVUPS      192(DI), Z9
-	VMOVUPS      Z9, 64(AX)(CX*1)
+	VFMADD213PS  192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+512, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1024, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z9
+	VMOVUPS Z9, (AX)
+	VMOVUPS 64(R8), Z9
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS 128(R8), Z9
+	VMOVUPS Z9, (AX)(CX*1)
+	VMOVUPS 192(R8), Z9
+	VMOVUPS Z9, 64(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1024, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4KRows2AVX512(SB), $576-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z9, Z9, Z9
-	VMOVUPS Z9, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z9, 128(DI)
-	VMOVUPS Z9, 192(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4KRows2AVX512(SB), $1088-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z9, Z9, Z9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	VMOVUPS Z9, 192(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1024, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ    4096(DX), SI
+	LEAQ 4576(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ    BX, BX
 	VXORPS  Z9, Z9, Z9
 	VMOVUPS Z9, Z10
 	VMOVUPS Z9, Z11
 	VMOVUPS Z9, Z12
 	VMOVUPS Z9, Z13
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -2368(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      256(DX)(BX*2), Z5
@@ -14696,7 +16486,8 @@ block:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2304(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14709,7 +16500,6 @@ block:
 	VBROADCASTSS 4(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      384(DX)(BX*2), Z5
@@ -14720,7 +16510,8 @@ block:
 	VBROADCASTSS 8(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2240(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14733,7 +16524,6 @@ block:
 	VBROADCASTSS 12(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   320(SI)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      512(DX)(BX*2), Z5
@@ -14744,7 +16534,8 @@ block:
 	VBROADCASTSS 16(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -2176(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14757,8 +16548,8 @@ block:
 	VBROADCASTSS 20(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -2112(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      640(DX)(BX*2), Z5
@@ -14769,7 +16560,6 @@ block:
 	VBROADCASTSS 24(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   576(SI)
 	VMOVUPS      576(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14796,16 +16586,16 @@ block:
 	VPADDD       Z2, Z12, Z12
 	VPMULLD      Z7, Z3, Z3
 	VPADDD       Z3, Z13, Z13
-	ADDQ         $+592, SI
+	ADDQ         $+296, SI
 	ADDQ         $+40, AX
 	ADDQ         $+576, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
-	MOVQ         $0x00000008, SI
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -14824,28 +16614,28 @@ offset:
 	VPADDD       Z9, Z2, Z2
 	VPMADDWD     Z8, Z7, Z9
 	VPADDD       Z9, Z3, Z3
-	SUBQ         $0x01, SI
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Z6
 	VCVTPH2PS    96(DX)(BX*1), Z7
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFNMADD213PS 64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFNMADD213PS 128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFNMADD213PS 192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFNMADD213PS 192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VMOVUPS      Z10, Z0
 	VMOVUPS      Z11, Z1
 	VMOVUPS      Z12, Z2
@@ -14855,67 +16645,109 @@ offset:
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+4736, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z9
-	VMOVUPS      Z9, (AX)
-	VMOVUPS      64(DI), Z9
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      128(DI), Z9
-	VMOVUPS      Z9, (AX)(CX*1)
-	VMOVUPS      192(DI), Z9
-	VMOVUPS      Z9, 64(AX)(CX*1)
+	VFMADD213PS  192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+512, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1024, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z9
+	VMOVUPS Z9, (AX)
+	VMOVUPS 64(R8), Z9
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS 128(R8), Z9
+	VMOVUPS Z9, (AX)(CX*1)
+	VMOVUPS 192(R8), Z9
+	VMOVUPS Z9, 64(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1024, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5KRows2AVX512(SB), $576-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z9, Z9, Z9
-	VMOVUPS Z9, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z9, 128(DI)
-	VMOVUPS Z9, 192(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5KRows2AVX512(SB), $1088-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z9, Z9, Z9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	VMOVUPS Z9, 192(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1024, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ    4096(DX), SI
+	LEAQ 5344(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ    BX, BX
 	VXORPS  Z9, Z9, Z9
 	VMOVUPS Z9, Z10
 	VMOVUPS Z9, Z11
 	VMOVUPS Z9, Z12
 	VMOVUPS Z9, Z13
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -2880(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      704(DX)(BX*2), Z9
@@ -14938,7 +16770,8 @@ block:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2816(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -14959,8 +16792,8 @@ block:
 	VBROADCASTSS 4(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   192(SI)
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2752(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      704(DX)(BX*2), Z9
@@ -14979,7 +16812,6 @@ block:
 	VBROADCASTSS 8(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   320(SI)
 	VMOVUPS      320(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -15000,8 +16832,8 @@ block:
 	VBROADCASTSS 12(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   384(SI)
-	PREFETCHT0   448(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -2688(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      704(DX)(BX*2), Z9
@@ -15018,7 +16850,8 @@ block:
 	VBROADCASTSS 16(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -2624(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -15039,7 +16872,6 @@ block:
 	VBROADCASTSS 20(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   576(SI)
 	VMOVUPS      576(DX)(BX*2), Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
 	VMOVUPS      704(DX)(BX*2), Z9
@@ -15058,8 +16890,8 @@ block:
 	VBROADCASTSS 24(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   640(SI)
-	PREFETCHT0   704(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -2560(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Z4
 	VPSRLD       $0x04, Z4, Z4
 	VANDPS       bytes0f<>+0(SB), Z4, Z4
@@ -15094,16 +16926,16 @@ block:
 	VPADDD       Z2, Z12, Z12
 	VPMULLD      Z7, Z3, Z3
 	VPADDD       Z3, Z13, Z13
-	ADDQ         $+720, SI
+	ADDQ         $+360, SI
 	ADDQ         $+40, AX
 	ADDQ         $+704, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
-	MOVQ         $0x00000008, SI
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -15122,28 +16954,28 @@ offset:
 	VPADDD       Z9, Z2, Z2
 	VPMADDWD     Z8, Z7, Z9
 	VPADDD       Z9, Z3, Z3
-	SUBQ         $0x01, SI
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Z6
 	VCVTPH2PS    96(DX)(BX*1), Z7
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFNMADD213PS 64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFNMADD213PS 128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFNMADD213PS 192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFNMADD213PS 192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VMOVUPS      Z10, Z0
 	VMOVUPS      Z11, Z1
 	VMOVUPS      Z12, Z2
@@ -15153,67 +16985,109 @@ offset:
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+5760, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z9
-	VMOVUPS      Z9, (AX)
-	VMOVUPS      64(DI), Z9
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      128(DI), Z9
-	VMOVUPS      Z9, (AX)(CX*1)
-	VMOVUPS      192(DI), Z9
-	VMOVUPS      Z9, 64(AX)(CX*1)
+	VFMADD213PS  192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+512, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1024, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z9
+	VMOVUPS Z9, (AX)
+	VMOVUPS 64(R8), Z9
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS 128(R8), Z9
+	VMOVUPS Z9, (AX)(CX*1)
+	VMOVUPS 192(R8), Z9
+	VMOVUPS Z9, 64(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1024, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows2AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ6KRows2AVX512(SB), $576-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z9, Z9, Z9
-	VMOVUPS Z9, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z9, 128(DI)
-	VMOVUPS Z9, 192(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ6KRows2AVX512(SB), $1088-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z9, Z9, Z9
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	VMOVUPS Z9, 192(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1024, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ    4096(DX), SI
+	LEAQ 6064(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ    BX, BX
 	VXORPS  Z9, Z9, Z9
 	VMOVUPS Z9, Z10
 	VMOVUPS Z9, Z11
 	VMOVUPS Z9, Z12
 	VMOVUPS Z9, Z13
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -3360(SI)(DI*1)
 	VMOVUPS      128(DX)(BX*2), Z4
 	VANDPS       bytes3f<>+0(SB), Z4, Z4
 	VMOVUPS      192(DX)(BX*2), Z5
@@ -15228,8 +17102,8 @@ block:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   128(SI)
-	PREFETCHT0   192(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -3296(SI)(DI*1)
 	VMOVUPS      256(DX)(BX*2), Z4
 	VANDPS       bytes3f<>+0(SB), Z4, Z4
 	VMOVUPS      320(DX)(BX*2), Z5
@@ -15240,7 +17114,8 @@ block:
 	VBROADCASTSS 4(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -3232(SI)(DI*1)
 	VMOVUPS      384(DX)(BX*2), Z4
 	VANDPS       bytes3f<>+0(SB), Z4, Z4
 	VMOVUPS      448(DX)(BX*2), Z5
@@ -15251,8 +17126,8 @@ block:
 	VBROADCASTSS 8(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   320(SI)
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -3168(SI)(DI*1)
 	VMOVUPS      128(DX)(BX*2), Z4
 	VPSRLD       $0x06, Z4, Z4
 	VANDPS       bytes03<>+0(SB), Z4, Z4
@@ -15295,8 +17170,8 @@ block:
 	VPADDD       Z2, Z12, Z12
 	VPMULLD      Z7, Z3, Z3
 	VPADDD       Z3, Z13, Z13
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -3104(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Z4
 	VANDPS       bytes3f<>+0(SB), Z4, Z4
 	VMOVUPS      576(DX)(BX*2), Z5
@@ -15311,7 +17186,6 @@ block:
 	VPDPBUSD     Z8, Z4, Z2
 	VXORPS       Z3, Z3, Z3
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   576(SI)
 	VMOVUPS      640(DX)(BX*2), Z4
 	VANDPS       bytes3f<>+0(SB), Z4, Z4
 	VMOVUPS      704(DX)(BX*2), Z5
@@ -15322,8 +17196,8 @@ block:
 	VBROADCASTSS 20(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   640(SI)
-	PREFETCHT0   704(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -3040(SI)(DI*1)
 	VMOVUPS      768(DX)(BX*2), Z4
 	VANDPS       bytes3f<>+0(SB), Z4, Z4
 	VMOVUPS      832(DX)(BX*2), Z5
@@ -15334,8 +17208,8 @@ block:
 	VBROADCASTSS 24(AX)(CX*1), Z8
 	VPDPBUSD     Z8, Z4, Z2
 	VPDPBUSD     Z8, Z5, Z3
-	PREFETCHT0   768(SI)
-	PREFETCHT0   832(SI)
+	PREFETCHT0   384(SI)
+	PREFETCHT0   -2976(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Z4
 	VPSRLD       $0x06, Z4, Z4
 	VANDPS       bytes03<>+0(SB), Z4, Z4
@@ -15376,16 +17250,16 @@ block:
 	VPADDD       Z2, Z12, Z12
 	VPMULLD      Z7, Z3, Z3
 	VPADDD       Z3, Z13, Z13
-	ADDQ         $+840, SI
+	ADDQ         $+420, SI
 	ADDQ         $+40, AX
 	ADDQ         $+832, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
-	MOVQ         $0x00000008, SI
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -15402,7 +17276,7 @@ offset:
 	VPADDD       Z9, Z2, Z2
 	VPMADDWD     Z8, Z7, Z9
 	VPADDD       Z9, Z3, Z3
-	SUBQ         $0x01, SI
+	SUBQ         $0x01, R11
 	JG           offset
 	VPSLLD       $0x05, Z0, Z9
 	VMOVUPS      Z10, Z0
@@ -15421,62 +17295,105 @@ offset:
 	VBROADCASTSS 32(AX), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z9, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z9, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z9, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z9, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z8
 	VMULPS       Z8, Z6, Z9
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z9, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z9, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z8, Z7, Z9
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z9, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+6720, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z9
-	VMOVUPS      Z9, (AX)
-	VMOVUPS      64(DI), Z9
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      128(DI), Z9
-	VMOVUPS      Z9, (AX)(CX*1)
-	VMOVUPS      192(DI), Z9
-	VMOVUPS      Z9, 64(AX)(CX*1)
+	VFMADD213PS  192(R8)(BX*2), Z9, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+512, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1024, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z9
+	VMOVUPS Z9, (AX)
+	VMOVUPS 64(R8), Z9
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS 128(R8), Z9
+	VMOVUPS Z9, (AX)(CX*1)
+	VMOVUPS 192(R8), Z9
+	VMOVUPS Z9, 64(AX)(CX*1)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+512, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1024, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ8Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows3AVX512(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z11, Z11, Z11
-	VMOVUPS Z11, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z11, 128(DI)
-	VMOVUPS Z11, 192(DI)
-	VMOVUPS Z11, 256(DI)
-	VMOVUPS Z11, 320(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ8Rows3AVX512(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z11, Z11, Z11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	VMOVUPS Z11, 256(R8)
+	VMOVUPS Z11, 320(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1536, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ         4096(DX), SI
+	LEAQ 1840(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ         BX, BX
 	PREFETCHT0   (SI)
+	PREFETCHT0   -544(SI)(DI*1)
 	PREFETCHT0   64(SI)
-	PREFETCHT0   128(SI)
+	PREFETCHT0   -480(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      128(DX)(BX*2), Z7
@@ -15496,8 +17413,8 @@ span:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   192(SI)
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -416(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      256(DX)(BX*2), Z7
@@ -15511,8 +17428,8 @@ span:
 	VBROADCASTSS 4(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   320(SI)
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      384(DX)(BX*2), Z7
@@ -15526,8 +17443,8 @@ span:
 	VBROADCASTSS 8(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      512(DX)(BX*2), Z7
@@ -15541,8 +17458,8 @@ span:
 	VBROADCASTSS 12(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   576(SI)
-	PREFETCHT0   640(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      640(DX)(BX*2), Z7
@@ -15556,8 +17473,8 @@ span:
 	VBROADCASTSS 16(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   704(SI)
-	PREFETCHT0   768(SI)
+	PREFETCHT0   384(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      704(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      768(DX)(BX*2), Z7
@@ -15571,8 +17488,8 @@ span:
 	VBROADCASTSS 20(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   832(SI)
-	PREFETCHT0   896(SI)
+	PREFETCHT0   448(SI)
+	PREFETCHT0   -96(SI)(DI*1)
 	VMOVUPS      832(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      896(DX)(BX*2), Z7
@@ -15586,8 +17503,8 @@ span:
 	VBROADCASTSS 24(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   960(SI)
-	PREFETCHT0   1024(SI)
+	PREFETCHT0   512(SI)
+	PREFETCHT0   -32(SI)(DI*1)
 	VMOVUPS      960(DX)(BX*2), Z6
 	VPXORD       bytes80<>+0(SB), Z6, Z6
 	VMOVUPS      1024(DX)(BX*2), Z7
@@ -15601,7 +17518,7 @@ span:
 	VBROADCASTSS 28(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	ADDQ         $+1088, SI
+	ADDQ         $+544, SI
 	VBROADCASTSS 36(AX), Z10
 	VPMADDWD     wordsff80<>+0(SB), Z10, Z10
 	VPADDD       Z10, Z0, Z0
@@ -15619,74 +17536,116 @@ span:
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFMADD213PS  192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+1088, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z11
-	VMOVUPS      Z11, (AX)
-	VMOVUPS      64(DI), Z11
-	VMOVUPS      Z11, 64(AX)
-	VMOVUPS      128(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*1)
-	VMOVUPS      192(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*1)
-	VMOVUPS      256(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*2)
-	VMOVUPS      320(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*2)
+	VFMADD213PS  320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+768, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1536, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+1088, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (AX)
+	VMOVUPS 64(R8), Z11
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS 128(R8), Z11
+	VMOVUPS Z11, (AX)(CX*1)
+	VMOVUPS 192(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*1)
+	VMOVUPS 256(R8), Z11
+	VMOVUPS Z11, (AX)(CX*2)
+	VMOVUPS 320(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1536, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4Rows3AVX512(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z11, Z11, Z11
-	VMOVUPS Z11, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z11, 128(DI)
-	VMOVUPS Z11, 192(DI)
-	VMOVUPS Z11, 256(DI)
-	VMOVUPS Z11, 320(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4Rows3AVX512(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z11, Z11, Z11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	VMOVUPS Z11, 256(R8)
+	VMOVUPS Z11, 320(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1536, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ         4096(DX), SI
+	LEAQ 1456(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ         BX, BX
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      128(DX)(BX*2), Z7
@@ -15706,7 +17665,8 @@ span:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -15722,7 +17682,6 @@ span:
 	VBROADCASTSS 4(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   192(SI)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      256(DX)(BX*2), Z7
@@ -15736,7 +17695,8 @@ span:
 	VBROADCASTSS 8(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -15752,7 +17712,6 @@ span:
 	VBROADCASTSS 12(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   320(SI)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      384(DX)(BX*2), Z7
@@ -15766,7 +17725,8 @@ span:
 	VBROADCASTSS 16(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -96(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -15782,7 +17742,6 @@ span:
 	VBROADCASTSS 20(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   448(SI)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      512(DX)(BX*2), Z7
@@ -15796,7 +17755,8 @@ span:
 	VBROADCASTSS 24(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -32(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -15812,7 +17772,7 @@ span:
 	VBROADCASTSS 28(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	ADDQ         $+576, SI
+	ADDQ         $+288, SI
 	VBROADCASTSS 36(AX), Z10
 	VPMADDWD     wordsfff8<>+0(SB), Z10, Z10
 	VPADDD       Z10, Z0, Z0
@@ -15830,74 +17790,116 @@ span:
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFMADD213PS  192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+576, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z11
-	VMOVUPS      Z11, (AX)
-	VMOVUPS      64(DI), Z11
-	VMOVUPS      Z11, 64(AX)
-	VMOVUPS      128(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*1)
-	VMOVUPS      192(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*1)
-	VMOVUPS      256(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*2)
-	VMOVUPS      320(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*2)
+	VFMADD213PS  320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+768, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1536, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (AX)
+	VMOVUPS 64(R8), Z11
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS 128(R8), Z11
+	VMOVUPS Z11, (AX)(CX*1)
+	VMOVUPS 192(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*1)
+	VMOVUPS 256(R8), Z11
+	VMOVUPS Z11, (AX)(CX*2)
+	VMOVUPS 320(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1536, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5Rows3AVX512(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z11, Z11, Z11
-	VMOVUPS Z11, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z11, 128(DI)
-	VMOVUPS Z11, 192(DI)
-	VMOVUPS Z11, 256(DI)
-	VMOVUPS Z11, 320(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5Rows3AVX512(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z11, Z11, Z11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	VMOVUPS Z11, 256(R8)
+	VMOVUPS Z11, 320(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1536, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ         4096(DX), SI
+	LEAQ 1552(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ         BX, BX
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -352(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      576(DX)(BX*2), Z11
@@ -15925,7 +17927,8 @@ span:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -288(SI)(DI*1)
 	VMOVUPS      64(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -15949,8 +17952,8 @@ span:
 	VBROADCASTSS 4(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   192(SI)
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -224(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      576(DX)(BX*2), Z11
@@ -15972,7 +17975,6 @@ span:
 	VBROADCASTSS 8(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   320(SI)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -15996,7 +17998,8 @@ span:
 	VBROADCASTSS 12(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -160(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      576(DX)(BX*2), Z11
@@ -16016,8 +18019,8 @@ span:
 	VBROADCASTSS 16(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -96(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16041,7 +18044,6 @@ span:
 	VBROADCASTSS 20(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   576(SI)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      576(DX)(BX*2), Z11
@@ -16063,7 +18065,8 @@ span:
 	VBROADCASTSS 24(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   640(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -32(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16087,7 +18090,7 @@ span:
 	VBROADCASTSS 28(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	ADDQ         $+704, SI
+	ADDQ         $+352, SI
 	VBROADCASTSS 36(AX), Z10
 	VPMADDWD     wordsfff0<>+0(SB), Z10, Z10
 	VPADDD       Z10, Z0, Z0
@@ -16105,71 +18108,113 @@ span:
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFMADD213PS  192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
-	ADDQ         $+40, AX
-	ADDQ         $+704, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z11
-	VMOVUPS      Z11, (AX)
-	VMOVUPS      64(DI), Z11
-	VMOVUPS      Z11, 64(AX)
-	VMOVUPS      128(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*1)
-	VMOVUPS      192(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*1)
-	VMOVUPS      256(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*2)
-	VMOVUPS      320(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*2)
+	VFMADD213PS  320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+768, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1536, R8
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (AX)
+	VMOVUPS 64(R8), Z11
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS 128(R8), Z11
+	VMOVUPS Z11, (AX)(CX*1)
+	VMOVUPS 192(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*1)
+	VMOVUPS 256(R8), Z11
+	VMOVUPS Z11, (AX)(CX*2)
+	VMOVUPS 320(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1536, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4KRows3AVX512(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z11, Z11, Z11
-	VMOVUPS Z11, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z11, 128(DI)
-	VMOVUPS Z11, 192(DI)
-	VMOVUPS Z11, 256(DI)
-	VMOVUPS Z11, 320(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ4KRows3AVX512(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z11, Z11, Z11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	VMOVUPS Z11, 256(R8)
+	VMOVUPS Z11, 320(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1536, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ    4096(DX), SI
+	LEAQ 4576(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ    BX, BX
 	VXORPS  Z11, Z11, Z11
 	VMOVUPS Z11, Z12
@@ -16178,11 +18223,11 @@ span:
 	VMOVUPS Z11, Z15
 	VMOVUPS Z11, Z16
 	VMOVUPS Z11, Z17
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -2368(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      256(DX)(BX*2), Z7
@@ -16202,7 +18247,8 @@ block:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2304(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16218,7 +18264,6 @@ block:
 	VBROADCASTSS 4(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   192(SI)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      384(DX)(BX*2), Z7
@@ -16232,7 +18277,8 @@ block:
 	VBROADCASTSS 8(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2240(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16248,7 +18294,6 @@ block:
 	VBROADCASTSS 12(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   320(SI)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      512(DX)(BX*2), Z7
@@ -16262,7 +18307,8 @@ block:
 	VBROADCASTSS 16(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -2176(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16278,8 +18324,8 @@ block:
 	VBROADCASTSS 20(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -2112(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      640(DX)(BX*2), Z7
@@ -16293,7 +18339,6 @@ block:
 	VBROADCASTSS 24(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   576(SI)
 	VMOVUPS      576(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16327,10 +18372,10 @@ block:
 	VPADDD       Z4, Z16, Z16
 	VPMULLD      Z9, Z5, Z5
 	VPADDD       Z5, Z17, Z17
-	ADDQ         $+592, SI
+	ADDQ         $+296, SI
 	ADDQ         $+40, AX
 	ADDQ         $+576, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -16338,7 +18383,7 @@ block:
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
-	MOVQ         $0x00000008, SI
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -16362,37 +18407,37 @@ offset:
 	VPADDD       Z11, Z4, Z4
 	VPMADDWD     Z10, Z9, Z11
 	VPADDD       Z11, Z5, Z5
-	SUBQ         $0x01, SI
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Z8
 	VCVTPH2PS    96(DX)(BX*1), Z9
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFNMADD213PS 64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFNMADD213PS 128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFNMADD213PS 192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFNMADD213PS 192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFNMADD213PS 256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFNMADD213PS 256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFNMADD213PS 320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
+	VFNMADD213PS 320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
 	VMOVUPS      Z12, Z0
 	VMOVUPS      Z13, Z1
 	VMOVUPS      Z14, Z2
@@ -16404,71 +18449,113 @@ offset:
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFMADD213PS  192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+4736, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z11
-	VMOVUPS      Z11, (AX)
-	VMOVUPS      64(DI), Z11
-	VMOVUPS      Z11, 64(AX)
-	VMOVUPS      128(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*1)
-	VMOVUPS      192(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*1)
-	VMOVUPS      256(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*2)
-	VMOVUPS      320(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*2)
+	VFMADD213PS  320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+768, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1536, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (AX)
+	VMOVUPS 64(R8), Z11
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS 128(R8), Z11
+	VMOVUPS Z11, (AX)(CX*1)
+	VMOVUPS 192(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*1)
+	VMOVUPS 256(R8), Z11
+	VMOVUPS Z11, (AX)(CX*2)
+	VMOVUPS 320(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1536, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5KRows3AVX512(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z11, Z11, Z11
-	VMOVUPS Z11, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z11, 128(DI)
-	VMOVUPS Z11, 192(DI)
-	VMOVUPS Z11, 256(DI)
-	VMOVUPS Z11, 320(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ5KRows3AVX512(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z11, Z11, Z11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	VMOVUPS Z11, 256(R8)
+	VMOVUPS Z11, 320(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1536, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ    4096(DX), SI
+	LEAQ 5344(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ    BX, BX
 	VXORPS  Z11, Z11, Z11
 	VMOVUPS Z11, Z12
@@ -16477,11 +18564,11 @@ span:
 	VMOVUPS Z11, Z15
 	VMOVUPS Z11, Z16
 	VMOVUPS Z11, Z17
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -2880(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      704(DX)(BX*2), Z11
@@ -16509,7 +18596,8 @@ block:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   128(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -2816(SI)(DI*1)
 	VMOVUPS      192(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16533,8 +18621,8 @@ block:
 	VBROADCASTSS 4(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   192(SI)
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -2752(SI)(DI*1)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      704(DX)(BX*2), Z11
@@ -16556,7 +18644,6 @@ block:
 	VBROADCASTSS 8(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   320(SI)
 	VMOVUPS      320(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16580,8 +18667,8 @@ block:
 	VBROADCASTSS 12(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   384(SI)
-	PREFETCHT0   448(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -2688(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      704(DX)(BX*2), Z11
@@ -16601,7 +18688,8 @@ block:
 	VBROADCASTSS 16(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -2624(SI)(DI*1)
 	VMOVUPS      448(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16625,7 +18713,6 @@ block:
 	VBROADCASTSS 20(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   576(SI)
 	VMOVUPS      576(DX)(BX*2), Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
 	VMOVUPS      704(DX)(BX*2), Z11
@@ -16647,8 +18734,8 @@ block:
 	VBROADCASTSS 24(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   640(SI)
-	PREFETCHT0   704(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -2560(SI)(DI*1)
 	VMOVUPS      576(DX)(BX*2), Z6
 	VPSRLD       $0x04, Z6, Z6
 	VANDPS       bytes0f<>+0(SB), Z6, Z6
@@ -16690,10 +18777,10 @@ block:
 	VPADDD       Z4, Z16, Z16
 	VPMULLD      Z9, Z5, Z5
 	VPADDD       Z5, Z17, Z17
-	ADDQ         $+720, SI
+	ADDQ         $+360, SI
 	ADDQ         $+40, AX
 	ADDQ         $+704, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -16701,7 +18788,7 @@ block:
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
-	MOVQ         $0x00000008, SI
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -16725,37 +18812,37 @@ offset:
 	VPADDD       Z11, Z4, Z4
 	VPMADDWD     Z10, Z9, Z11
 	VPADDD       Z11, Z5, Z5
-	SUBQ         $0x01, SI
+	SUBQ         $0x01, R11
 	JG           offset
 	VCVTPH2PS    64(DX)(BX*1), Z8
 	VCVTPH2PS    96(DX)(BX*1), Z9
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFNMADD213PS (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFNMADD213PS 64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFNMADD213PS 128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFNMADD213PS 128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFNMADD213PS 192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFNMADD213PS 192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFNMADD213PS 256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFNMADD213PS 256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFNMADD213PS 320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
+	VFNMADD213PS 320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
 	VMOVUPS      Z12, Z0
 	VMOVUPS      Z13, Z1
 	VMOVUPS      Z14, Z2
@@ -16767,71 +18854,113 @@ offset:
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFMADD213PS  192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+5760, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z11
-	VMOVUPS      Z11, (AX)
-	VMOVUPS      64(DI), Z11
-	VMOVUPS      Z11, 64(AX)
-	VMOVUPS      128(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*1)
-	VMOVUPS      192(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*1)
-	VMOVUPS      256(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*2)
-	VMOVUPS      320(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*2)
+	VFMADD213PS  320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+768, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1536, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (AX)
+	VMOVUPS 64(R8), Z11
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS 128(R8), Z11
+	VMOVUPS Z11, (AX)(CX*1)
+	VMOVUPS 192(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*1)
+	VMOVUPS 256(R8), Z11
+	VMOVUPS Z11, (AX)(CX*2)
+	VMOVUPS 320(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1536, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows3AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ6KRows3AVX512(SB), $832-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	MOVQ    data_base+64(FP), DX
-	LEAQ    63(SP), DI
-	ANDQ    $-64, DI
-	VXORPS  Z11, Z11, Z11
-	VMOVUPS Z11, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z11, 128(DI)
-	VMOVUPS Z11, 192(DI)
-	VMOVUPS Z11, 256(DI)
-	VMOVUPS Z11, 320(DI)
-	MOVQ    spans+88(FP), R8
+TEXT ·mulQ6KRows3AVX512(SB), $1600-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	MOVQ   data_base+64(FP), DX
+	MOVQ   dataGap+104(FP), DI
+	LEAQ   63(SP), R8
+	ANDQ   $-64, R8
+	VXORPS Z11, Z11, Z11
+	MOVQ   $0x00000000, BX
+
+clear:
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	VMOVUPS Z11, 256(R8)
+	VMOVUPS Z11, 320(R8)
+	TESTQ   DI, DI
+	JZ      clearDone
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     clear
+	ADDQ    $-1536, R8
+
+clearDone:
+	MOVQ spans+88(FP), R9
 
 span:
-	LEAQ    4096(DX), SI
+	LEAQ 6064(DX), SI
+	MOVQ $0x00000000, R10
+
+panel:
 	XORQ    BX, BX
 	VXORPS  Z11, Z11, Z11
 	VMOVUPS Z11, Z12
@@ -16840,11 +18969,11 @@ span:
 	VMOVUPS Z11, Z15
 	VMOVUPS Z11, Z16
 	VMOVUPS Z11, Z17
-	MOVQ    $0x00000008, R9
+	MOVQ    $0x00000008, R11
 
 block:
 	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
+	PREFETCHT0   -3360(SI)(DI*1)
 	VMOVUPS      128(DX)(BX*2), Z6
 	VANDPS       bytes3f<>+0(SB), Z6, Z6
 	VMOVUPS      192(DX)(BX*2), Z7
@@ -16864,8 +18993,8 @@ block:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   128(SI)
-	PREFETCHT0   192(SI)
+	PREFETCHT0   64(SI)
+	PREFETCHT0   -3296(SI)(DI*1)
 	VMOVUPS      256(DX)(BX*2), Z6
 	VANDPS       bytes3f<>+0(SB), Z6, Z6
 	VMOVUPS      320(DX)(BX*2), Z7
@@ -16879,7 +19008,8 @@ block:
 	VBROADCASTSS 4(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   256(SI)
+	PREFETCHT0   128(SI)
+	PREFETCHT0   -3232(SI)(DI*1)
 	VMOVUPS      384(DX)(BX*2), Z6
 	VANDPS       bytes3f<>+0(SB), Z6, Z6
 	VMOVUPS      448(DX)(BX*2), Z7
@@ -16893,8 +19023,8 @@ block:
 	VBROADCASTSS 8(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   320(SI)
-	PREFETCHT0   384(SI)
+	PREFETCHT0   192(SI)
+	PREFETCHT0   -3168(SI)(DI*1)
 	VMOVUPS      128(DX)(BX*2), Z6
 	VPSRLD       $0x06, Z6, Z6
 	VANDPS       bytes03<>+0(SB), Z6, Z6
@@ -16944,8 +19074,8 @@ block:
 	VPADDD       Z4, Z16, Z16
 	VPMULLD      Z9, Z5, Z5
 	VPADDD       Z5, Z17, Z17
-	PREFETCHT0   448(SI)
-	PREFETCHT0   512(SI)
+	PREFETCHT0   256(SI)
+	PREFETCHT0   -3104(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Z6
 	VANDPS       bytes3f<>+0(SB), Z6, Z6
 	VMOVUPS      576(DX)(BX*2), Z7
@@ -16965,7 +19095,6 @@ block:
 	VPDPBUSD     Z10, Z6, Z4
 	VXORPS       Z5, Z5, Z5
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   576(SI)
 	VMOVUPS      640(DX)(BX*2), Z6
 	VANDPS       bytes3f<>+0(SB), Z6, Z6
 	VMOVUPS      704(DX)(BX*2), Z7
@@ -16979,8 +19108,8 @@ block:
 	VBROADCASTSS 20(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   640(SI)
-	PREFETCHT0   704(SI)
+	PREFETCHT0   320(SI)
+	PREFETCHT0   -3040(SI)(DI*1)
 	VMOVUPS      768(DX)(BX*2), Z6
 	VANDPS       bytes3f<>+0(SB), Z6, Z6
 	VMOVUPS      832(DX)(BX*2), Z7
@@ -16994,8 +19123,8 @@ block:
 	VBROADCASTSS 24(AX)(CX*2), Z10
 	VPDPBUSD     Z10, Z6, Z4
 	VPDPBUSD     Z10, Z7, Z5
-	PREFETCHT0   768(SI)
-	PREFETCHT0   832(SI)
+	PREFETCHT0   384(SI)
+	PREFETCHT0   -2976(SI)(DI*1)
 	VMOVUPS      512(DX)(BX*2), Z6
 	VPSRLD       $0x06, Z6, Z6
 	VANDPS       bytes03<>+0(SB), Z6, Z6
@@ -17043,10 +19172,10 @@ block:
 	VPADDD       Z4, Z16, Z16
 	VPMULLD      Z9, Z5, Z5
 	VPADDD       Z5, Z17, Z17
-	ADDQ         $+840, SI
+	ADDQ         $+420, SI
 	ADDQ         $+40, AX
 	ADDQ         $+832, DX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R11
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -17054,7 +19183,7 @@ block:
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
-	MOVQ         $0x00000008, SI
+	MOVQ         $0x00000008, R11
 
 offset:
 	ADDQ         $-40, AX
@@ -17076,7 +19205,7 @@ offset:
 	VPADDD       Z11, Z4, Z4
 	VPMADDWD     Z10, Z9, Z11
 	VPADDD       Z11, Z5, Z5
-	SUBQ         $0x01, SI
+	SUBQ         $0x01, R11
 	JG           offset
 	VPSLLD       $0x05, Z0, Z11
 	VMOVUPS      Z12, Z0
@@ -17101,78 +19230,121 @@ offset:
 	VBROADCASTSS 32(AX), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (DI)(BX*2), Z11, Z0
-	VMOVUPS      Z0, (DI)(BX*2)
+	VFMADD213PS  (R8)(BX*2), Z11, Z0
+	VMOVUPS      Z0, (R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(DI)(BX*2), Z11, Z1
-	VMOVUPS      Z1, 64(DI)(BX*2)
+	VFMADD213PS  64(R8)(BX*2), Z11, Z1
+	VMOVUPS      Z1, 64(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*1), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(DI)(BX*2), Z11, Z2
-	VMOVUPS      Z2, 128(DI)(BX*2)
+	VFMADD213PS  128(R8)(BX*2), Z11, Z2
+	VMOVUPS      Z2, 128(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(DI)(BX*2), Z11, Z3
-	VMOVUPS      Z3, 192(DI)(BX*2)
+	VFMADD213PS  192(R8)(BX*2), Z11, Z3
+	VMOVUPS      Z3, 192(R8)(BX*2)
 	VBROADCASTSS 32(AX)(CX*2), Z10
 	VMULPS       Z10, Z8, Z11
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(DI)(BX*2), Z11, Z4
-	VMOVUPS      Z4, 256(DI)(BX*2)
+	VFMADD213PS  256(R8)(BX*2), Z11, Z4
+	VMOVUPS      Z4, 256(R8)(BX*2)
 	VMULPS       Z10, Z9, Z11
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(DI)(BX*2), Z11, Z5
-	VMOVUPS      Z5, 320(DI)(BX*2)
-	ADDQ         $+320, AX
-	ADDQ         $+6720, DX
-	SUBQ         $0x01, R8
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      (DI), Z11
-	VMOVUPS      Z11, (AX)
-	VMOVUPS      64(DI), Z11
-	VMOVUPS      Z11, 64(AX)
-	VMOVUPS      128(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*1)
-	VMOVUPS      192(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*1)
-	VMOVUPS      256(DI), Z11
-	VMOVUPS      Z11, (AX)(CX*2)
-	VMOVUPS      320(DI), Z11
-	VMOVUPS      Z11, 64(AX)(CX*2)
+	VFMADD213PS  320(R8)(BX*2), Z11, Z5
+	VMOVUPS      Z5, 320(R8)(BX*2)
+	TESTQ        DI, DI
+	JZ           panelDone
+	ADDQ         DI, DX
+	ADDQ         $+768, R8
+	XORQ         $0x01, R10
+	JNZ          panel
+	SUBQ         DI, DX
+	SUBQ         DI, DX
+	ADDQ         $-1536, R8
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, DX
+	SUBQ $0x01, R9
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ outGap+96(FP), DX
+	SHLQ $0x02, DX
+	MOVQ $0x00000000, BX
+
+store:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (AX)
+	VMOVUPS 64(R8), Z11
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS 128(R8), Z11
+	VMOVUPS Z11, (AX)(CX*1)
+	VMOVUPS 192(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*1)
+	VMOVUPS 256(R8), Z11
+	VMOVUPS Z11, (AX)(CX*2)
+	VMOVUPS 320(R8), Z11
+	VMOVUPS Z11, 64(AX)(CX*2)
+	TESTQ   DX, DX
+	JZ      storeDone
+	ADDQ    DX, AX
+	ADDQ    $+768, R8
+	XORQ    $0x01, BX
+	JNZ     store
+	SUBQ    DX, AX
+	SUBQ    DX, AX
+	ADDQ    $-1536, R8
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ8Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ8Rows4AVX512(SB), $1088-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Z13, Z13, Z13
-	VMOVUPS Z13, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 128(R8)
-	VMOVUPS Z13, 192(R8)
-	VMOVUPS Z13, 256(R8)
-	VMOVUPS Z13, 320(R8)
-	VMOVUPS Z13, 384(R8)
-	VMOVUPS Z13, 448(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ8Rows4AVX512(SB), $2112-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Z13, Z13, Z13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 128(R9)
+	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z13, 256(R9)
+	VMOVUPS Z13, 320(R9)
+	VMOVUPS Z13, 384(R9)
+	VMOVUPS Z13, 448(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-2048, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ         4096(BX), DI
+	LEAQ 1840(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ         SI, SI
 	PREFETCHT0   (DI)
+	PREFETCHT0   -544(DI)(R8*1)
 	PREFETCHT0   64(DI)
-	PREFETCHT0   128(DI)
+	PREFETCHT0   -480(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      128(BX)(SI*2), Z9
@@ -17197,8 +19369,8 @@ span:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   192(DI)
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -416(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      256(BX)(SI*2), Z9
@@ -17215,8 +19387,8 @@ span:
 	VBROADCASTSS 4(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   320(DI)
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -352(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      384(BX)(SI*2), Z9
@@ -17233,8 +19405,8 @@ span:
 	VBROADCASTSS 8(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   448(DI)
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -288(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      512(BX)(SI*2), Z9
@@ -17251,8 +19423,8 @@ span:
 	VBROADCASTSS 12(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   576(DI)
-	PREFETCHT0   640(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   -224(DI)(R8*1)
 	VMOVUPS      576(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      640(BX)(SI*2), Z9
@@ -17269,8 +19441,8 @@ span:
 	VBROADCASTSS 16(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   704(DI)
-	PREFETCHT0   768(DI)
+	PREFETCHT0   384(DI)
+	PREFETCHT0   -160(DI)(R8*1)
 	VMOVUPS      704(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      768(BX)(SI*2), Z9
@@ -17287,8 +19459,8 @@ span:
 	VBROADCASTSS 20(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   832(DI)
-	PREFETCHT0   896(DI)
+	PREFETCHT0   448(DI)
+	PREFETCHT0   -96(DI)(R8*1)
 	VMOVUPS      832(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      896(BX)(SI*2), Z9
@@ -17305,8 +19477,8 @@ span:
 	VBROADCASTSS 24(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   960(DI)
-	PREFETCHT0   1024(DI)
+	PREFETCHT0   512(DI)
+	PREFETCHT0   -32(DI)(R8*1)
 	VMOVUPS      960(BX)(SI*2), Z8
 	VPXORD       bytes80<>+0(SB), Z8, Z8
 	VMOVUPS      1024(BX)(SI*2), Z9
@@ -17323,7 +19495,7 @@ span:
 	VBROADCASTSS 28(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	ADDQ         $+1088, DI
+	ADDQ         $+544, DI
 	VBROADCASTSS 36(AX), Z12
 	VPMADDWD     wordsff80<>+0(SB), Z12, Z12
 	VPADDD       Z12, Z0, Z0
@@ -17345,91 +19517,133 @@ span:
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFMADD213PS  64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFMADD213PS  192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFMADD213PS  320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFMADD213PS  384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFMADD213PS  448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
-	ADDQ         $+40, AX
-	ADDQ         $+1088, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Z13
-	VMOVUPS      Z13, (AX)
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*1)
-	VMOVUPS      192(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*1)
-	VMOVUPS      256(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*2)
-	VMOVUPS      320(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*2)
-	VMOVUPS      384(R8), Z13
-	VMOVUPS      Z13, (AX)(DX*1)
-	VMOVUPS      448(R8), Z13
-	VMOVUPS      Z13, 64(AX)(DX*1)
+	VFMADD213PS  448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+1024, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-2048, R9
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+1088, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Z13
+	VMOVUPS Z13, (AX)
+	VMOVUPS 64(R9), Z13
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS 128(R9), Z13
+	VMOVUPS Z13, (AX)(CX*1)
+	VMOVUPS 192(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*1)
+	VMOVUPS 256(R9), Z13
+	VMOVUPS Z13, (AX)(CX*2)
+	VMOVUPS 320(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*2)
+	VMOVUPS 384(R9), Z13
+	VMOVUPS Z13, (AX)(DX*1)
+	VMOVUPS 448(R9), Z13
+	VMOVUPS Z13, 64(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-2048, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4Rows4AVX512(SB), $1088-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Z13, Z13, Z13
-	VMOVUPS Z13, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 128(R8)
-	VMOVUPS Z13, 192(R8)
-	VMOVUPS Z13, 256(R8)
-	VMOVUPS Z13, 320(R8)
-	VMOVUPS Z13, 384(R8)
-	VMOVUPS Z13, 448(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ4Rows4AVX512(SB), $2112-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Z13, Z13, Z13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 128(R9)
+	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z13, 256(R9)
+	VMOVUPS Z13, 320(R9)
+	VMOVUPS Z13, 384(R9)
+	VMOVUPS Z13, 448(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-2048, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ         4096(BX), DI
+	LEAQ 1456(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ         SI, SI
 	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
+	PREFETCHT0   -288(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      128(BX)(SI*2), Z9
@@ -17454,7 +19668,8 @@ span:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -224(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17473,7 +19688,6 @@ span:
 	VBROADCASTSS 4(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   192(DI)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      256(BX)(SI*2), Z9
@@ -17490,7 +19704,8 @@ span:
 	VBROADCASTSS 8(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -160(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17509,7 +19724,6 @@ span:
 	VBROADCASTSS 12(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   320(DI)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      384(BX)(SI*2), Z9
@@ -17526,7 +19740,8 @@ span:
 	VBROADCASTSS 16(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -96(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17545,7 +19760,6 @@ span:
 	VBROADCASTSS 20(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   448(DI)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      512(BX)(SI*2), Z9
@@ -17562,7 +19776,8 @@ span:
 	VBROADCASTSS 24(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -32(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17581,7 +19796,7 @@ span:
 	VBROADCASTSS 28(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	ADDQ         $+576, DI
+	ADDQ         $+288, DI
 	VBROADCASTSS 36(AX), Z12
 	VPMADDWD     wordsfff8<>+0(SB), Z12, Z12
 	VPADDD       Z12, Z0, Z0
@@ -17603,91 +19818,133 @@ span:
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFMADD213PS  64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFMADD213PS  192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFMADD213PS  320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFMADD213PS  384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFMADD213PS  448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
-	ADDQ         $+40, AX
-	ADDQ         $+576, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Z13
-	VMOVUPS      Z13, (AX)
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*1)
-	VMOVUPS      192(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*1)
-	VMOVUPS      256(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*2)
-	VMOVUPS      320(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*2)
-	VMOVUPS      384(R8), Z13
-	VMOVUPS      Z13, (AX)(DX*1)
-	VMOVUPS      448(R8), Z13
-	VMOVUPS      Z13, 64(AX)(DX*1)
+	VFMADD213PS  448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+1024, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-2048, R9
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+576, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Z13
+	VMOVUPS Z13, (AX)
+	VMOVUPS 64(R9), Z13
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS 128(R9), Z13
+	VMOVUPS Z13, (AX)(CX*1)
+	VMOVUPS 192(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*1)
+	VMOVUPS 256(R9), Z13
+	VMOVUPS Z13, (AX)(CX*2)
+	VMOVUPS 320(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*2)
+	VMOVUPS 384(R9), Z13
+	VMOVUPS Z13, (AX)(DX*1)
+	VMOVUPS 448(R9), Z13
+	VMOVUPS Z13, 64(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-2048, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5Rows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5Rows4AVX512(SB), $1088-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Z13, Z13, Z13
-	VMOVUPS Z13, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 128(R8)
-	VMOVUPS Z13, 192(R8)
-	VMOVUPS Z13, 256(R8)
-	VMOVUPS Z13, 320(R8)
-	VMOVUPS Z13, 384(R8)
-	VMOVUPS Z13, 448(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ5Rows4AVX512(SB), $2112-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Z13, Z13, Z13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 128(R9)
+	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z13, 256(R9)
+	VMOVUPS Z13, 320(R9)
+	VMOVUPS Z13, 384(R9)
+	VMOVUPS Z13, 448(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-2048, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ         4096(BX), DI
+	LEAQ 1552(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ         SI, SI
 	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
+	PREFETCHT0   -352(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      576(BX)(SI*2), Z13
@@ -17720,7 +19977,8 @@ span:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -288(DI)(R8*1)
 	VMOVUPS      64(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17747,8 +20005,8 @@ span:
 	VBROADCASTSS 4(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   192(DI)
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -224(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      576(BX)(SI*2), Z13
@@ -17773,7 +20031,6 @@ span:
 	VBROADCASTSS 8(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   320(DI)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17800,7 +20057,8 @@ span:
 	VBROADCASTSS 12(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -160(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      576(BX)(SI*2), Z13
@@ -17823,8 +20081,8 @@ span:
 	VBROADCASTSS 16(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   448(DI)
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -96(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17851,7 +20109,6 @@ span:
 	VBROADCASTSS 20(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   576(DI)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      576(BX)(SI*2), Z13
@@ -17876,7 +20133,8 @@ span:
 	VBROADCASTSS 24(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   640(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   -32(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -17903,7 +20161,7 @@ span:
 	VBROADCASTSS 28(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	ADDQ         $+704, DI
+	ADDQ         $+352, DI
 	VBROADCASTSS 36(AX), Z12
 	VPMADDWD     wordsfff0<>+0(SB), Z12, Z12
 	VPADDD       Z12, Z0, Z0
@@ -17925,88 +20183,130 @@ span:
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFMADD213PS  64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFMADD213PS  192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFMADD213PS  320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFMADD213PS  384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFMADD213PS  448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
-	ADDQ         $+40, AX
-	ADDQ         $+704, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Z13
-	VMOVUPS      Z13, (AX)
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*1)
-	VMOVUPS      192(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*1)
-	VMOVUPS      256(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*2)
-	VMOVUPS      320(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*2)
-	VMOVUPS      384(R8), Z13
-	VMOVUPS      Z13, (AX)(DX*1)
-	VMOVUPS      448(R8), Z13
-	VMOVUPS      Z13, 64(AX)(DX*1)
+	VFMADD213PS  448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+1024, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-2048, R9
+
+panelDone:
+	ADDQ $+40, AX
+	ADDQ $+704, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Z13
+	VMOVUPS Z13, (AX)
+	VMOVUPS 64(R9), Z13
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS 128(R9), Z13
+	VMOVUPS Z13, (AX)(CX*1)
+	VMOVUPS 192(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*1)
+	VMOVUPS 256(R9), Z13
+	VMOVUPS Z13, (AX)(CX*2)
+	VMOVUPS 320(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*2)
+	VMOVUPS 384(R9), Z13
+	VMOVUPS Z13, (AX)(DX*1)
+	VMOVUPS 448(R9), Z13
+	VMOVUPS Z13, 64(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-2048, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ4KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ4KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ4KRows4AVX512(SB), $1088-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Z13, Z13, Z13
-	VMOVUPS Z13, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 128(R8)
-	VMOVUPS Z13, 192(R8)
-	VMOVUPS Z13, 256(R8)
-	VMOVUPS Z13, 320(R8)
-	VMOVUPS Z13, 384(R8)
-	VMOVUPS Z13, 448(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ4KRows4AVX512(SB), $2112-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Z13, Z13, Z13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 128(R9)
+	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z13, 256(R9)
+	VMOVUPS Z13, 320(R9)
+	VMOVUPS Z13, 384(R9)
+	VMOVUPS Z13, 448(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-2048, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ    4096(BX), DI
+	LEAQ 4576(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ    SI, SI
 	VXORPS  Z13, Z13, Z13
 	VMOVUPS Z13, Z14
@@ -18017,11 +20317,11 @@ span:
 	VMOVUPS Z13, Z19
 	VMOVUPS Z13, Z20
 	VMOVUPS Z13, Z21
-	MOVQ    $0x00000008, R10
+	MOVQ    $0x00000008, R12
 
 block:
 	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
+	PREFETCHT0   -2368(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      256(BX)(SI*2), Z9
@@ -18046,7 +20346,8 @@ block:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -2304(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18065,7 +20366,6 @@ block:
 	VBROADCASTSS 4(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   192(DI)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      384(BX)(SI*2), Z9
@@ -18082,7 +20382,8 @@ block:
 	VBROADCASTSS 8(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -2240(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18101,7 +20402,6 @@ block:
 	VBROADCASTSS 12(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   320(DI)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      512(BX)(SI*2), Z9
@@ -18118,7 +20418,8 @@ block:
 	VBROADCASTSS 16(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -2176(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18137,8 +20438,8 @@ block:
 	VBROADCASTSS 20(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   448(DI)
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -2112(DI)(R8*1)
 	VMOVUPS      576(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      640(BX)(SI*2), Z9
@@ -18155,7 +20456,6 @@ block:
 	VBROADCASTSS 24(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   576(DI)
 	VMOVUPS      576(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18196,10 +20496,10 @@ block:
 	VPADDD       Z6, Z20, Z20
 	VPMULLD      Z11, Z7, Z7
 	VPADDD       Z7, Z21, Z21
-	ADDQ         $+592, DI
+	ADDQ         $+296, DI
 	ADDQ         $+40, AX
 	ADDQ         $+576, BX
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -18209,7 +20509,7 @@ block:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	MOVQ         $0x00000008, DI
+	MOVQ         $0x00000008, R12
 
 offset:
 	ADDQ         $-40, AX
@@ -18238,46 +20538,46 @@ offset:
 	VPADDD       Z13, Z6, Z6
 	VPMADDWD     Z12, Z11, Z13
 	VPADDD       Z13, Z7, Z7
-	SUBQ         $0x01, DI
+	SUBQ         $0x01, R12
 	JG           offset
 	VCVTPH2PS    64(BX)(SI*1), Z10
 	VCVTPH2PS    96(BX)(SI*1), Z11
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFNMADD213PS (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFNMADD213PS 64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFNMADD213PS 128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFNMADD213PS 128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFNMADD213PS 192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFNMADD213PS 192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFNMADD213PS 256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFNMADD213PS 256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFNMADD213PS 320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFNMADD213PS 320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFNMADD213PS 384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFNMADD213PS 384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFNMADD213PS 448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
+	VFNMADD213PS 448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
 	VMOVUPS      Z14, Z0
 	VMOVUPS      Z15, Z1
 	VMOVUPS      Z16, Z2
@@ -18291,88 +20591,130 @@ offset:
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFMADD213PS  64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFMADD213PS  192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFMADD213PS  320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFMADD213PS  384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFMADD213PS  448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
-	ADDQ         $+320, AX
-	ADDQ         $+4736, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Z13
-	VMOVUPS      Z13, (AX)
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*1)
-	VMOVUPS      192(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*1)
-	VMOVUPS      256(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*2)
-	VMOVUPS      320(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*2)
-	VMOVUPS      384(R8), Z13
-	VMOVUPS      Z13, (AX)(DX*1)
-	VMOVUPS      448(R8), Z13
-	VMOVUPS      Z13, 64(AX)(DX*1)
+	VFMADD213PS  448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+1024, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-2048, R9
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+4736, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Z13
+	VMOVUPS Z13, (AX)
+	VMOVUPS 64(R9), Z13
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS 128(R9), Z13
+	VMOVUPS Z13, (AX)(CX*1)
+	VMOVUPS 192(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*1)
+	VMOVUPS 256(R9), Z13
+	VMOVUPS Z13, (AX)(CX*2)
+	VMOVUPS 320(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*2)
+	VMOVUPS 384(R9), Z13
+	VMOVUPS Z13, (AX)(DX*1)
+	VMOVUPS 448(R9), Z13
+	VMOVUPS Z13, 64(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-2048, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ5KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ5KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ5KRows4AVX512(SB), $1088-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Z13, Z13, Z13
-	VMOVUPS Z13, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 128(R8)
-	VMOVUPS Z13, 192(R8)
-	VMOVUPS Z13, 256(R8)
-	VMOVUPS Z13, 320(R8)
-	VMOVUPS Z13, 384(R8)
-	VMOVUPS Z13, 448(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ5KRows4AVX512(SB), $2112-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Z13, Z13, Z13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 128(R9)
+	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z13, 256(R9)
+	VMOVUPS Z13, 320(R9)
+	VMOVUPS Z13, 384(R9)
+	VMOVUPS Z13, 448(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-2048, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ    4096(BX), DI
+	LEAQ 5344(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ    SI, SI
 	VXORPS  Z13, Z13, Z13
 	VMOVUPS Z13, Z14
@@ -18383,11 +20725,11 @@ span:
 	VMOVUPS Z13, Z19
 	VMOVUPS Z13, Z20
 	VMOVUPS Z13, Z21
-	MOVQ    $0x00000008, R10
+	MOVQ    $0x00000008, R12
 
 block:
 	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
+	PREFETCHT0   -2880(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      704(BX)(SI*2), Z13
@@ -18420,7 +20762,8 @@ block:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   128(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -2816(DI)(R8*1)
 	VMOVUPS      192(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18447,8 +20790,8 @@ block:
 	VBROADCASTSS 4(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   192(DI)
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -2752(DI)(R8*1)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      704(BX)(SI*2), Z13
@@ -18473,7 +20816,6 @@ block:
 	VBROADCASTSS 8(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   320(DI)
 	VMOVUPS      320(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18500,8 +20842,8 @@ block:
 	VBROADCASTSS 12(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   384(DI)
-	PREFETCHT0   448(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -2688(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      704(BX)(SI*2), Z13
@@ -18524,7 +20866,8 @@ block:
 	VBROADCASTSS 16(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -2624(DI)(R8*1)
 	VMOVUPS      448(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18551,7 +20894,6 @@ block:
 	VBROADCASTSS 20(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   576(DI)
 	VMOVUPS      576(BX)(SI*2), Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
 	VMOVUPS      704(BX)(SI*2), Z13
@@ -18576,8 +20918,8 @@ block:
 	VBROADCASTSS 24(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   640(DI)
-	PREFETCHT0   704(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   -2560(DI)(R8*1)
 	VMOVUPS      576(BX)(SI*2), Z8
 	VPSRLD       $0x04, Z8, Z8
 	VANDPS       bytes0f<>+0(SB), Z8, Z8
@@ -18626,10 +20968,10 @@ block:
 	VPADDD       Z6, Z20, Z20
 	VPMULLD      Z11, Z7, Z7
 	VPADDD       Z7, Z21, Z21
-	ADDQ         $+720, DI
+	ADDQ         $+360, DI
 	ADDQ         $+40, AX
 	ADDQ         $+704, BX
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -18639,7 +20981,7 @@ block:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	MOVQ         $0x00000008, DI
+	MOVQ         $0x00000008, R12
 
 offset:
 	ADDQ         $-40, AX
@@ -18668,46 +21010,46 @@ offset:
 	VPADDD       Z13, Z6, Z6
 	VPMADDWD     Z12, Z11, Z13
 	VPADDD       Z13, Z7, Z7
-	SUBQ         $0x01, DI
+	SUBQ         $0x01, R12
 	JG           offset
 	VCVTPH2PS    64(BX)(SI*1), Z10
 	VCVTPH2PS    96(BX)(SI*1), Z11
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFNMADD213PS (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFNMADD213PS (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFNMADD213PS 64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFNMADD213PS 64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFNMADD213PS 128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFNMADD213PS 128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFNMADD213PS 192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFNMADD213PS 192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFNMADD213PS 256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFNMADD213PS 256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFNMADD213PS 320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFNMADD213PS 320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFNMADD213PS 384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFNMADD213PS 384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFNMADD213PS 448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
+	VFNMADD213PS 448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
 	VMOVUPS      Z14, Z0
 	VMOVUPS      Z15, Z1
 	VMOVUPS      Z16, Z2
@@ -18721,88 +21063,130 @@ offset:
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFMADD213PS  64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFMADD213PS  192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFMADD213PS  320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFMADD213PS  384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFMADD213PS  448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
-	ADDQ         $+320, AX
-	ADDQ         $+5760, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Z13
-	VMOVUPS      Z13, (AX)
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*1)
-	VMOVUPS      192(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*1)
-	VMOVUPS      256(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*2)
-	VMOVUPS      320(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*2)
-	VMOVUPS      384(R8), Z13
-	VMOVUPS      Z13, (AX)(DX*1)
-	VMOVUPS      448(R8), Z13
-	VMOVUPS      Z13, 64(AX)(DX*1)
+	VFMADD213PS  448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+1024, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-2048, R9
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+5760, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Z13
+	VMOVUPS Z13, (AX)
+	VMOVUPS 64(R9), Z13
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS 128(R9), Z13
+	VMOVUPS Z13, (AX)(CX*1)
+	VMOVUPS 192(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*1)
+	VMOVUPS 256(R9), Z13
+	VMOVUPS Z13, (AX)(CX*2)
+	VMOVUPS 320(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*2)
+	VMOVUPS 384(R9), Z13
+	VMOVUPS Z13, (AX)(DX*1)
+	VMOVUPS 448(R9), Z13
+	VMOVUPS Z13, 64(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-2048, R9
+
+storeDone:
 	VZEROUPPER
 	RET
 
-// func mulQ6KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
+// func mulQ6KRows4AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, outGap int, dataGap int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·mulQ6KRows4AVX512(SB), $1088-96
-	MOVQ    in_base+32(FP), AX
-	MOVQ    inStride+56(FP), CX
-	LEAQ    (CX)(CX*2), DX
-	MOVQ    data_base+64(FP), BX
-	LEAQ    63(SP), R8
-	ANDQ    $-64, R8
-	VXORPS  Z13, Z13, Z13
-	VMOVUPS Z13, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 128(R8)
-	VMOVUPS Z13, 192(R8)
-	VMOVUPS Z13, 256(R8)
-	VMOVUPS Z13, 320(R8)
-	VMOVUPS Z13, 384(R8)
-	VMOVUPS Z13, 448(R8)
-	MOVQ    spans+88(FP), R9
+TEXT ·mulQ6KRows4AVX512(SB), $2112-112
+	MOVQ   in_base+32(FP), AX
+	MOVQ   inStride+56(FP), CX
+	LEAQ   (CX)(CX*2), DX
+	MOVQ   data_base+64(FP), BX
+	MOVQ   dataGap+104(FP), R8
+	LEAQ   63(SP), R9
+	ANDQ   $-64, R9
+	VXORPS Z13, Z13, Z13
+	MOVQ   $0x00000000, SI
+
+clear:
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 128(R9)
+	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z13, 256(R9)
+	VMOVUPS Z13, 320(R9)
+	VMOVUPS Z13, 384(R9)
+	VMOVUPS Z13, 448(R9)
+	TESTQ   R8, R8
+	JZ      clearDone
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     clear
+	ADDQ    $-2048, R9
+
+clearDone:
+	MOVQ spans+88(FP), R10
 
 span:
-	LEAQ    4096(BX), DI
+	LEAQ 6064(BX), DI
+	MOVQ $0x00000000, R11
+
+panel:
 	XORQ    SI, SI
 	VXORPS  Z13, Z13, Z13
 	VMOVUPS Z13, Z14
@@ -18813,11 +21197,11 @@ span:
 	VMOVUPS Z13, Z19
 	VMOVUPS Z13, Z20
 	VMOVUPS Z13, Z21
-	MOVQ    $0x00000008, R10
+	MOVQ    $0x00000008, R12
 
 block:
 	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
+	PREFETCHT0   -3360(DI)(R8*1)
 	VMOVUPS      128(BX)(SI*2), Z8
 	VANDPS       bytes3f<>+0(SB), Z8, Z8
 	VMOVUPS      192(BX)(SI*2), Z9
@@ -18842,8 +21226,8 @@ block:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   128(DI)
-	PREFETCHT0   192(DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   -3296(DI)(R8*1)
 	VMOVUPS      256(BX)(SI*2), Z8
 	VANDPS       bytes3f<>+0(SB), Z8, Z8
 	VMOVUPS      320(BX)(SI*2), Z9
@@ -18860,7 +21244,8 @@ block:
 	VBROADCASTSS 4(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   256(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   -3232(DI)(R8*1)
 	VMOVUPS      384(BX)(SI*2), Z8
 	VANDPS       bytes3f<>+0(SB), Z8, Z8
 	VMOVUPS      448(BX)(SI*2), Z9
@@ -18877,8 +21262,8 @@ block:
 	VBROADCASTSS 8(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   320(DI)
-	PREFETCHT0   384(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   -3168(DI)(R8*1)
 	VMOVUPS      128(BX)(SI*2), Z8
 	VPSRLD       $0x06, Z8, Z8
 	VANDPS       bytes03<>+0(SB), Z8, Z8
@@ -18935,8 +21320,8 @@ block:
 	VPADDD       Z6, Z20, Z20
 	VPMULLD      Z11, Z7, Z7
 	VPADDD       Z7, Z21, Z21
-	PREFETCHT0   448(DI)
-	PREFETCHT0   512(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   -3104(DI)(R8*1)
 	VMOVUPS      512(BX)(SI*2), Z8
 	VANDPS       bytes3f<>+0(SB), Z8, Z8
 	VMOVUPS      576(BX)(SI*2), Z9
@@ -18961,7 +21346,6 @@ block:
 	VPDPBUSD     Z12, Z8, Z6
 	VXORPS       Z7, Z7, Z7
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   576(DI)
 	VMOVUPS      640(BX)(SI*2), Z8
 	VANDPS       bytes3f<>+0(SB), Z8, Z8
 	VMOVUPS      704(BX)(SI*2), Z9
@@ -18978,8 +21362,8 @@ block:
 	VBROADCASTSS 20(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   640(DI)
-	PREFETCHT0   704(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   -3040(DI)(R8*1)
 	VMOVUPS      768(BX)(SI*2), Z8
 	VANDPS       bytes3f<>+0(SB), Z8, Z8
 	VMOVUPS      832(BX)(SI*2), Z9
@@ -18996,8 +21380,8 @@ block:
 	VBROADCASTSS 24(AX)(DX*1), Z12
 	VPDPBUSD     Z12, Z8, Z6
 	VPDPBUSD     Z12, Z9, Z7
-	PREFETCHT0   768(DI)
-	PREFETCHT0   832(DI)
+	PREFETCHT0   384(DI)
+	PREFETCHT0   -2976(DI)(R8*1)
 	VMOVUPS      512(BX)(SI*2), Z8
 	VPSRLD       $0x06, Z8, Z8
 	VANDPS       bytes03<>+0(SB), Z8, Z8
@@ -19052,10 +21436,10 @@ block:
 	VPADDD       Z6, Z20, Z20
 	VPMULLD      Z11, Z7, Z7
 	VPADDD       Z7, Z21, Z21
-	ADDQ         $+840, DI
+	ADDQ         $+420, DI
 	ADDQ         $+40, AX
 	ADDQ         $+832, BX
-	SUBQ         $0x01, R10
+	SUBQ         $0x01, R12
 	JG           block
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -19065,7 +21449,7 @@ block:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	MOVQ         $0x00000008, DI
+	MOVQ         $0x00000008, R12
 
 offset:
 	ADDQ         $-40, AX
@@ -19092,7 +21476,7 @@ offset:
 	VPADDD       Z13, Z6, Z6
 	VPMADDWD     Z12, Z11, Z13
 	VPADDD       Z13, Z7, Z7
-	SUBQ         $0x01, DI
+	SUBQ         $0x01, R12
 	JG           offset
 	VPSLLD       $0x05, Z0, Z13
 	VMOVUPS      Z14, Z0
@@ -19123,62 +21507,89 @@ offset:
 	VBROADCASTSS 32(AX), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  (R8)(SI*2), Z13, Z0
-	VMOVUPS      Z0, (R8)(SI*2)
+	VFMADD213PS  (R9)(SI*2), Z13, Z0
+	VMOVUPS      Z0, (R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z1, Z1
-	VFMADD213PS  64(R8)(SI*2), Z13, Z1
-	VMOVUPS      Z1, 64(R8)(SI*2)
+	VFMADD213PS  64(R9)(SI*2), Z13, Z1
+	VMOVUPS      Z1, 64(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z2, Z2
-	VFMADD213PS  128(R8)(SI*2), Z13, Z2
-	VMOVUPS      Z2, 128(R8)(SI*2)
+	VFMADD213PS  128(R9)(SI*2), Z13, Z2
+	VMOVUPS      Z2, 128(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  192(R8)(SI*2), Z13, Z3
-	VMOVUPS      Z3, 192(R8)(SI*2)
+	VFMADD213PS  192(R9)(SI*2), Z13, Z3
+	VMOVUPS      Z3, 192(R9)(SI*2)
 	VBROADCASTSS 32(AX)(CX*2), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z4, Z4
-	VFMADD213PS  256(R8)(SI*2), Z13, Z4
-	VMOVUPS      Z4, 256(R8)(SI*2)
+	VFMADD213PS  256(R9)(SI*2), Z13, Z4
+	VMOVUPS      Z4, 256(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z5, Z5
-	VFMADD213PS  320(R8)(SI*2), Z13, Z5
-	VMOVUPS      Z5, 320(R8)(SI*2)
+	VFMADD213PS  320(R9)(SI*2), Z13, Z5
+	VMOVUPS      Z5, 320(R9)(SI*2)
 	VBROADCASTSS 32(AX)(DX*1), Z12
 	VMULPS       Z12, Z10, Z13
 	VCVTDQ2PS    Z6, Z6
-	VFMADD213PS  384(R8)(SI*2), Z13, Z6
-	VMOVUPS      Z6, 384(R8)(SI*2)
+	VFMADD213PS  384(R9)(SI*2), Z13, Z6
+	VMOVUPS      Z6, 384(R9)(SI*2)
 	VMULPS       Z12, Z11, Z13
 	VCVTDQ2PS    Z7, Z7
-	VFMADD213PS  448(R8)(SI*2), Z13, Z7
-	VMOVUPS      Z7, 448(R8)(SI*2)
-	ADDQ         $+320, AX
-	ADDQ         $+6720, BX
-	SUBQ         $0x01, R9
-	JG           span
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+24(FP), CX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(CX*2), DX
-	VMOVUPS      (R8), Z13
-	VMOVUPS      Z13, (AX)
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*1)
-	VMOVUPS      192(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*1)
-	VMOVUPS      256(R8), Z13
-	VMOVUPS      Z13, (AX)(CX*2)
-	VMOVUPS      320(R8), Z13
-	VMOVUPS      Z13, 64(AX)(CX*2)
-	VMOVUPS      384(R8), Z13
-	VMOVUPS      Z13, (AX)(DX*1)
-	VMOVUPS      448(R8), Z13
-	VMOVUPS      Z13, 64(AX)(DX*1)
+	VFMADD213PS  448(R9)(SI*2), Z13, Z7
+	VMOVUPS      Z7, 448(R9)(SI*2)
+	TESTQ        R8, R8
+	JZ           panelDone
+	ADDQ         R8, BX
+	ADDQ         $+1024, R9
+	XORQ         $0x01, R11
+	JNZ          panel
+	SUBQ         R8, BX
+	SUBQ         R8, BX
+	ADDQ         $-2048, R9
+
+panelDone:
+	ADDQ $+320, AX
+	ADDQ $+6720, BX
+	SUBQ $0x01, R10
+	JG   span
+	MOVQ out_base+0(FP), AX
+	MOVQ outStride+24(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ outGap+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, SI
+
+store:
+	VMOVUPS (R9), Z13
+	VMOVUPS Z13, (AX)
+	VMOVUPS 64(R9), Z13
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS 128(R9), Z13
+	VMOVUPS Z13, (AX)(CX*1)
+	VMOVUPS 192(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*1)
+	VMOVUPS 256(R9), Z13
+	VMOVUPS Z13, (AX)(CX*2)
+	VMOVUPS 320(R9), Z13
+	VMOVUPS Z13, 64(AX)(CX*2)
+	VMOVUPS 384(R9), Z13
+	VMOVUPS Z13, (AX)(DX*1)
+	VMOVUPS 448(R9), Z13
+	VMOVUPS Z13, 64(AX)(DX*1)
+	TESTQ   BX, BX
+	JZ      storeDone
+	ADDQ    BX, AX
+	ADDQ    $+1024, R9
+	XORQ    $0x01, SI
+	JNZ     store
+	SUBQ    BX, AX
+	SUBQ    BX, AX
+	ADDQ    $-2048, R9
+
+storeDone:
 	VZEROUPPER
 	RET

@@ -32,6 +32,9 @@ type Set struct {
 	// The products are indexed by how many input rows they take at once, with gaps.
 	mulPanels    [formatCount][]panelProduct
 	mulQuantized [codingCount][]quantizedProduct
+	// A set may have these in place of mulQuantized. If it has split, its Q8 products take split blocks.
+	mulPairs [codingCount][]pairProduct
+	split    func(dst, blocks []byte)
 }
 
 // Sets returns the sets that this CPU can run, the fastest first. The last is plain Go.

@@ -28,6 +28,8 @@ func newMatrix(kind gguf.Type, inputs, outputs int) *Matrix {
 	m.coding, m.rounding, m.panelBytes = c, byBlock, inputs/kind.BlockSize()*c.spanBytes()
 	if kind.BlockSize() == spanValues {
 		m.rounding = bySpan
+	} else if c == q8 {
+		m.rounding |= bySigns
 	}
 	return m
 }
@@ -88,26 +90,50 @@ func (m *Matrix) SetRow(output int, source *Matrix, sourceOutput int) {
 	}
 }
 
-// MulMatrix computes one panel of m's outputs for rows of in, starting at row first. It writes
-// them to their columns of out, starting at row 0.
-func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, panel int) {
-	out, data := out.From(0, panel*Width), m.panel(panel)
+// pairedRows is the most rows for which a product waits on memory, and so takes panels in pairs.
+const pairedRows = 8
+
+// Parts returns how many calls of MulMatrix make a product with so many rows. Consecutive parts
+// read consecutive memory.
+func (s *Set) Parts(m *Matrix, rows int) int {
+	if m.rounding != 0 && s.mulPairs[m.coding] != nil && rows <= pairedRows {
+		return (m.Panels() + 1) / 2
+	}
+	return m.Panels()
+}
+
+// MulMatrix computes a part of m's outputs for rows of in, starting at row first. It writes them to
+// their columns of out, starting at row 0.
+func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, part int) {
+	out, data := out.From(0, part*Width), m.panel(part)
 	if m.rounding == 0 {
 		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: m.format, Data: data, Stride: len(data), Depth: m.Inputs, Count: 1})
 		return
 	}
-	blocks, stride, spans := in.blocks, in.quantizedStride(), m.Inputs/blockValues
+	gap := s.Parts(m, rows) // in panels, to this one's partner
+	if part+gap >= m.Panels() {
+		gap = 0
+	}
+	blocks, size, spans := in.blocks, inputBytes, m.Inputs/blockValues
 	if m.rounding == bySpan {
 		blocks, spans = in.spans, m.Inputs/spanValues
+	} else if m.coding == q8 && s.split != nil {
+		blocks, size = in.split, splitBytes
 	}
-	_ = out.Data[(rows-1)*out.Stride+Width-1]
-	_ = blocks[(first+rows-1)*stride+m.Inputs/blockValues*inputBytes-1]
-	products := s.mulQuantized[m.coding]
+	stride := in.Stride / blockValues * size
+	_ = out.Data[(rows-1)*out.Stride+(gap+1)*Width-1]
+	_ = blocks[(first+rows-1)*stride+m.Inputs/blockValues*size-1]
+	singles, pairs := s.mulQuantized[m.coding], s.mulPairs[m.coding]
 	for row, tile := 0, 0; row < rows; row += tile {
-		tile = min(rows-row, len(products)-1)
-		for products[tile] == nil {
+		to, from := out.Data[row*out.Stride:], blocks[(first+row)*stride:]
+		if pairs != nil {
+			tile = min(rows-row, len(pairs)-1)
+			pairs[tile](to, out.Stride, from, stride, data, spans, gap*Width, gap*m.panelBytes)
+			continue
+		}
+		for tile = min(rows-row, len(singles)-1); singles[tile] == nil; {
 			tile--
 		}
-		products[tile](out.Data[row*out.Stride:], out.Stride, blocks[(first+row)*stride:], stride, data, spans)
+		singles[tile](to, out.Stride, from, stride, data, spans)
 	}
 }

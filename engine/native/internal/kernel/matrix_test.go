@@ -36,13 +36,14 @@ func multiply(s *Set, x Rows, m *Matrix, batch int) []float32 {
 	rows := len(x.Data) / x.Stride
 	in := Input{Rows: x}
 	in.blocks, in.spans = guarded[byte](rows*in.quantizedStride()), guarded[byte](rows*in.quantizedStride())
+	in.split = guarded[byte](rows * in.splitStride())
 	out := Rows{guarded[float32](rows * Padded(m.Outputs)), Padded(m.Outputs)}
 	for row := range rows {
 		s.Seal(&in, row)
 	}
 	for first := 0; first < rows; first += batch {
-		for panel := range m.Panels() {
-			s.MulMatrix(out.From(first, 0), &in, first, min(batch, rows-first), m, panel)
+		for part := range s.Parts(m, min(batch, rows-first)) {
+			s.MulMatrix(out.From(first, 0), &in, first, min(batch, rows-first), m, part)
 		}
 	}
 	return out.Data
@@ -64,7 +65,7 @@ func exactly(x Rows, t gguf.Tensor) []float32 {
 }
 
 func TestMatrixProductsMatchTheDecodedWeightsAndIgnoreBatchSize(t *testing.T) {
-	const rows, inputs, outputs = 11, 2 * spanValues, 45
+	const rows, inputs, outputs = 11, 2 * spanValues, 77
 	// These inputs lose nothing by either rounding: whole steps, with 127 of them in every block.
 	random := rand.New(rand.NewPCG(6, 0))
 	x := Rows{guarded[float32](rows * inputs), inputs}

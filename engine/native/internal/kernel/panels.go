@@ -32,12 +32,16 @@ type Panels struct {
 }
 
 // A panelProduct is MulPanels for a fixed number of rows. The last two arguments change no result:
-// while it works on a panel, it may prefetch from ahead bytes past the panel's start, moving on by
-// pace bytes for each row of depth.
+// while it works on a panel, it may prefetch pace bytes for each row of depth, from ahead bytes past
+// the panel's start. It may also prefetch as many that end dataStride bytes past where those begin.
 type panelProduct func(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
 
-// prefetchDistance is how far ahead of its reads a product that reads a panel once asks for memory.
-const prefetchDistance = 2048
+const (
+	// prefetchDistance is the fewest bytes by which a product's prefetches lead its reads.
+	prefetchDistance = 1024
+	// streamBytes is the shortest stretch of memory that is worth reading as a stream of its own.
+	streamBytes = 16 << 10
+)
 
 // MulPanels sets out[r][p·Width+lane] to the sum over d of in[r][d]·panel p[d][lane], for rows r.
 func (s *Set) MulPanels(out, in Rows, rows int, p Panels) {
@@ -47,25 +51,45 @@ func (s *Set) MulPanels(out, in Rows, rows int, p Panels) {
 	_ = out.Data[(rows-1)*out.Stride+p.Count*Width-1]
 	_ = in.Data[(rows-1)*in.Stride+p.Depth-1]
 	_ = p.Data[(p.Count-1)*p.Stride+p.Format.Bytes(p.Depth)-1]
-	products, rowBytes := s.mulPanels[p.Format], p.Format.Bytes(1)
+	products := s.mulPanels[p.Format]
 	if rows < len(products) && products[rows] != nil {
-		ahead := prefetchDistance
-		if rows > 2 { // it may take half of the lanes at a time, and so reach a panel's end in half the time
-			ahead += p.Format.Bytes(p.Depth) / 2
-		}
-		products[rows](out.Data, out.Stride, in.Data, in.Stride, p.Data, p.Stride, p.Depth, p.Count, ahead, rowBytes)
+		p.stream(products[rows], out, in, rows)
 		return
 	}
-	// A panel stays in cache for all the tiles of rows, each of which fetches its share of the next.
-	pace := (rowBytes + rows - 1) / rows
+	// A panel stays in cache for all the tiles of rows, each of which fetches its share of the two
+	// halves of the next.
+	pace := (p.Format.Bytes(1) + 2*rows - 1) / (2 * rows)
 	for panel := range p.Count {
 		for row, tile := 0, len(products)-1; row < rows; row += tile {
 			for tile > rows-row || products[tile] == nil {
 				tile--
 			}
 			products[tile](out.Data[row*out.Stride+panel*Width:], out.Stride, in.Data[row*in.Stride:], in.Stride,
-				p.Data[panel*p.Stride:], p.Stride, p.Depth, 1, p.Stride+row*pace*p.Depth, tile*pace)
+				p.Data[panel*p.Stride:], p.Stride/2+tile*pace*p.Depth, p.Depth, 1, p.Stride+row*pace*p.Depth, tile*pace)
 		}
+	}
+}
+
+// stream is a product that reads each panel once, and so waits on memory. Meanwhile it fetches the
+// second half of that panel and the first half of the next. The next is taken in turn from the first
+// and the second half of them all, since a core fetches two streams faster than one.
+func (p *Panels) stream(product panelProduct, out, in Rows, rows int) {
+	pace, half := p.Format.Bytes(1)/2, (p.Count+1)/2
+	ahead := pace*p.Depth + prefetchDistance
+	if rows > 2 { // it may take half of the lanes at a time, and so reach a panel's end in half the time
+		ahead += pace * p.Depth / 2
+	}
+	if p.Count == 1 || half*p.Stride < streamBytes {
+		product(out.Data, out.Stride, in.Data, in.Stride, p.Data, p.Stride, p.Depth, p.Count, ahead, pace)
+		return
+	}
+	for done, panel := 1, 0; done <= p.Count; done++ {
+		next := done/2 + done%2*half
+		if done == p.Count {
+			next = p.Count // what follows in memory
+		}
+		product(out.Data[panel*Width:], out.Stride, in.Data, in.Stride, p.Data[panel*p.Stride:], (next-panel)*p.Stride, p.Depth, 1, ahead, pace)
+		panel = next
 	}
 }
 

@@ -11,6 +11,11 @@ import (
 // Width outputs for each row. outStride counts floats, and inStride bytes.
 type quantizedProduct func(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
 
+// A pairProduct also multiplies by a second panel, dataGap bytes on, whose outputs lie outGap floats
+// on. With gaps of 0 there is none. It reads the two together: a core fetches two streams from
+// memory about a third faster than one.
+type pairProduct func(out []float32, outStride int, in []byte, inStride int, data []byte, spans, outGap, dataGap int)
+
 // mulQuantized is the product of one row. Within a span every sum is an exact integer, so a twin
 // may add in any order; it must only scale the spans alike for every number of rows.
 func (c coding) mulQuantized(out []float32, _ int, in []byte, _ int, data []byte, spans int) {

@@ -89,13 +89,13 @@ type product struct {
 	out    kernel.Rows
 }
 
-// A productJob multiplies one input by several matrices, whose panels it numbers consecutively.
+// A productJob multiplies one input by several matrices, whose parts it numbers consecutively.
 type productJob struct {
-	s             *Sequence
-	in            *kernel.Input
-	first, rows   int
-	products      []product
-	panels, tasks int
+	s            *Sequence
+	in           *kernel.Input
+	first, rows  int
+	products     []product
+	parts, tasks int
 }
 
 func (s *Sequence) multiply(in *kernel.Input, products ...product) {
@@ -107,20 +107,21 @@ func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, products ...p
 	*j = productJob{s: s, in: in, first: first, rows: rows, products: append(j.products[:0], products...)}
 	bytes := 0
 	for _, p := range products {
-		j.panels += p.matrix.Panels()
+		j.parts += s.kernels.Parts(p.matrix, rows)
 		bytes += p.matrix.Panels() * p.matrix.PanelBytes()
 	}
-	j.tasks = min(j.panels, max(1, rows*bytes/bytesPerTask))
+	j.tasks = min(j.parts, max(1, rows*bytes/bytesPerTask))
 	s.pool.Run(j.tasks, j)
 }
 
 func (j *productJob) Do(task, _ int) {
-	from, to := task*j.panels/j.tasks, (task+1)*j.panels/j.tasks
+	from, to := task*j.parts/j.tasks, (task+1)*j.parts/j.tasks
 	for _, p := range j.products {
-		for panel := max(from, 0); panel < min(to, p.matrix.Panels()); panel++ {
-			j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, panel)
+		parts := j.s.kernels.Parts(p.matrix, j.rows)
+		for part := max(from, 0); part < min(to, parts); part++ {
+			j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, part)
 		}
-		from, to = from-p.matrix.Panels(), to-p.matrix.Panels()
+		from, to = from-parts, to-parts
 	}
 }
 

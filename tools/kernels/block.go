@@ -10,21 +10,15 @@ import (
 func (t *tile) multiplyBlock(offset int) {
 	share := t.spanBytes() / t.blocks / t.perPanel() // of each panel, to prefetch meanwhile
 	group := t.quadsPerScale()
-	if t.lanes == 8 && t.bits < 8 {
+	if t.lanes == 8 {
 		group = t.quadsPerWord()
 	}
-	for quad, fetched := 0, 0; quad < quads; quad++ {
-		for ; fetched*quads < share*(quad+1); fetched += 64 {
-			PREFETCHT0(t.cursor.Offset(fetched))
-			PREFETCHT0(t.cursor.Idx(t.gap, 1).Offset(fetched - t.spanBytes()/2))
-		}
+	for quad := range quads {
+		t.prefetch(share, quad, quads)
 		t.loadQuad(t.block.Idx(t.half, 2).Offset(offset+headerBytes), quad)
 		for i := range t.dots {
 			if i%2 == 0 {
 				VBROADCASTSS(t.in.row(i/2).Offset(4*quad), t.input)
-			}
-			if i%2 == 0 && t.signs != nil {
-				VBROADCASTSS(t.in.row(i/2).Offset(splitSigns+4*quad), t.signs)
 			}
 			t.multiplyQuad(i, quad%group == 0)
 		}
@@ -32,15 +26,25 @@ func (t *tile) multiplyBlock(offset int) {
 		case (quad+1)%group != 0:
 		case t.blocks > 1:
 			t.addToTotals(offset, quad/t.quadsPerScale())
-		case t.lanes == 8 && t.bits < 8:
+		case t.lanes == 8:
 			t.widen(quad < group, quad == quads-1)
 		}
 	}
 	advance(t.cursor, share)
 }
 
+// prefetch emits step's share, of so many, of the next bytes of both panels.
+func (t *tile) prefetch(bytes, step, steps int) {
+	for at := 0; at < bytes; at += 64 {
+		if at*steps/bytes == step {
+			PREFETCHT0(t.cursor.Offset(at))
+			PREFETCHT0(t.cursor.Idx(t.gap, 1).Offset(at - t.spanBytes()/2))
+		}
+	}
+}
+
 // loadQuad readies the weights. A product needs one side unsigned, so VNNI takes 8-bit weights plus
-// 128. VPMADDUBSW would saturate on that, and AVX2 takes a split input instead.
+// 128.
 func (t *tile) loadQuad(runs Mem, quad int) {
 	for v, w := range t.weights {
 		at := runs.Offset(v * t.bytes())
@@ -49,13 +53,11 @@ func (t *tile) loadQuad(runs Mem, quad int) {
 			continue
 		}
 		VMOVUPS(at.Offset(quad*runBytes), w)
-		if t.lanes == 16 {
-			VPXORD(constant("bytes80", 0x80*eachByte), w, w)
-		}
+		VPXORD(constant("bytes80", 0x80*eachByte), w, w)
 	}
 }
 
-// multiplyQuad adds to dot i, or starts it. On AVX2, with fewer than 8 bits, a dot is two words.
+// multiplyQuad adds to dot i, or starts it. On AVX2 a dot is two words.
 func (t *tile) multiplyQuad(i int, start bool) {
 	dot, w, product := t.dots[i], t.weights[i%2], t.spare
 	if t.lanes == 16 {
@@ -63,16 +65,6 @@ func (t *tile) multiplyQuad(i int, start bool) {
 			zero(dot)
 		}
 		VPDPBUSD(t.input, w, dot)
-		return
-	}
-	if t.bits == 8 {
-		if start {
-			VBROADCASTSS(t.in.row(i/2).Offset(inputSums), dot)
-		}
-		VPXOR(t.signs, w, product)
-		VPMADDUBSW(product, t.input, product)
-		VPMADDWD(t.ones, product, product)
-		VPADDD(product, dot, dot)
 		return
 	}
 	if start {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -77,9 +78,23 @@ func (p *pass) sum() {
 		zero(sums...)
 	}
 	in, data := newStrided("in", 2, len(p.sums)), Mem{Base: copyOf(p.panel.Base)}
-	row, step := fmt.Sprint("row", p.first), func() { p.addRow(in, data) }
+	row, unrolled := fmt.Sprint("row", p.first), 1
+	if p.lanes == 8 && p.format != f32 && p.format != bf16 { // the formats of a KV cache
+		unrolled = 4
+	}
 	if p.format != q8ByLanes {
-		loop(row, integer("depth"), 1, step)
+		depth := integer("depth")
+		for _, step := range slices.Compact([]int{unrolled, 1}) {
+			label := fmt.Sprint(row, "By", step)
+			SUBQ(U8(step), depth)
+			JL(LabelRef(label + "Done"))
+			Label(label)
+			p.addRows(in, data, step)
+			SUBQ(U8(step), depth)
+			JGE(LabelRef(label))
+			Label(label + "Done")
+			ADDQ(U8(step), depth)
+		}
 		return
 	}
 	loop(fmt.Sprint("group", p.first), integer("depth"), 32, func() {
@@ -88,7 +103,7 @@ func (p *pass) sum() {
 			VMOVUPS(p.input, p.scales.Offset(i*p.bytes()))
 		}
 		advance(data, 2*panelWidth)
-		loop(row, copyOf(U32(32)), 1, step)
+		loop(row, copyOf(U32(32)), unrolled, func() { p.addRows(in, data, unrolled) })
 	})
 }
 
@@ -104,10 +119,21 @@ func (p *pass) store(column reg.Register) {
 	}
 }
 
-// addRow adds one row of a panel, times the next value of each input row, to the sums.
-func (p *pass) addRow(in strided, data Mem) {
-	PREFETCHT0(p.ahead)
-	PREFETCHT0(p.ahead.Idx(p.gap, 1))
+// addRows adds so many rows of a panel, times the next values of each input row, to the sums.
+func (p *pass) addRows(in strided, data Mem, count int) {
+	for at := 0; at < count*p.rowBytes/2*len(p.values)/p.perPanel(); at += 64 {
+		PREFETCHT0(p.ahead.Offset(at))
+		PREFETCHT0(p.ahead.Idx(p.gap, 1).Offset(at))
+	}
+	for depth := range count {
+		p.addRow(in, data.Offset(depth*p.rowBytes), depth)
+	}
+	in.advance(4 * count)
+	advance(data, count*p.rowBytes)
+	LEAQ(p.ahead.Idx(p.pace, uint8(count)), p.ahead.Base)
+}
+
+func (p *pass) addRow(in strided, data Mem, depth int) {
 	if p.format == q8ByRow {
 		VPBROADCASTW(data, p.input.AsY())
 		VCVTPH2PS(p.half(p.input), p.input)
@@ -133,14 +159,11 @@ func (p *pass) addRow(in strided, data Mem) {
 		}
 	}
 	for r, sums := range p.sums {
-		VBROADCASTSS(in.row(r), p.input)
+		VBROADCASTSS(in.row(r).Offset(4*depth), p.input)
 		for i, sum := range sums {
 			VFMADD231PS(p.input, p.values[i], sum)
 		}
 	}
-	in.advance(4)
-	advance(data, p.rowBytes)
-	ADDQ(p.pace, p.ahead.Base)
 }
 
 // half returns the lower half of v.

@@ -31,7 +31,6 @@ type tile struct {
 
 	weights, factors []reg.VecPhysical // for each vector
 	input, spare     reg.VecPhysical
-	ones, signs      reg.VecPhysical // for 8 bits on AVX2
 }
 
 func (x *isa) mulPair(c coding, rows int) {
@@ -87,6 +86,10 @@ func (t *tile) eachPanel(label string, gap, pointer reg.Register, body func()) {
 }
 
 func (t *tile) span() {
+	if t.inputBytes == splitBytes {
+		t.splitSpan()
+		return
+	}
 	XORQ(t.half, t.half)
 	Label("half")
 	if t.blocks == 1 {
@@ -104,13 +107,14 @@ func (x *isa) newTile(c coding, rows int) *tile {
 	t := &tile{
 		isa: x, coding: c, rows: rows, in: newStrided("in", 0, rows), inputBytes: inputBytes,
 		block: pointer("data"), half: GP64(), cursor: Mem{Base: GP64()}, gap: integer("dataGap"),
-		dots: x.vectors(2 * rows), weights: x.vectors(2), factors: x.vectors(2), input: x.vector(), spare: x.vector(),
+		input: x.vector(), spare: x.vector(),
 	}
 	t.sums = local(2 * t.frameBytes())
 	if c.bits == 8 && x.lanes == 8 {
-		t.ones, t.signs, t.inputBytes = x.vector(), x.vector(), splitBytes
-		VMOVUPS(words(1), t.ones)
+		t.inputBytes = splitBytes
+		return t
 	}
+	t.dots, t.weights, t.factors = x.vectors(2*rows), x.vectors(2), x.vectors(2)
 	for i := range t.dots {
 		if c.bits < 8 && x.used < x.registers {
 			t.totals = append(t.totals, x.vector())
@@ -119,90 +123,4 @@ func (x *isa) newTile(c coding, rows int) *tile {
 		}
 	}
 	return t
-}
-
-// header locates a vector's part of the header or factor that lies so far into the block.
-func (t *tile) header(offset, vector int) Mem {
-	return t.block.Idx(t.half, 1).Offset(offset + vector*t.bytes()/2)
-}
-
-// addScaled adds each dot, times a factor and its row's input scale, to the float sums; or
-// subtracts it, as fma does.
-func (t *tile) addScaled(fma func(...Op), factorOffset int) {
-	for v, factor := range t.factors {
-		VCVTPH2PS(t.header(factorOffset, v), factor)
-	}
-	for i, dot := range t.dots {
-		if i%2 == 0 {
-			VBROADCASTSS(t.in.row(i/2).Offset(inputScale), t.input)
-		}
-		sum := t.sums.Idx(t.half, 2).Offset(i/2*4*panelWidth + i%2*t.bytes())
-		VMULPS(t.input, t.factors[i%2], t.spare)
-		VCVTDQ2PS(dot, dot)
-		fma(sum, t.spare, dot)
-		VMOVUPS(dot, sum)
-	}
-}
-
-// plainSpan is a single block under a half-precision scale.
-func (t *tile) plainSpan() {
-	bias := t.bias
-	if t.bits == 8 && t.lanes == 16 {
-		bias = 128
-	}
-	t.multiplyBlock(0)
-	for r := 0; bias != 0 && r < t.rows; r++ {
-		VBROADCASTSS(t.in.row(r).Offset(inputSums), t.input)
-		VPMADDWD(words(-bias), t.input, t.input)
-		VPADDD(t.input, t.dots[2*r], t.dots[2*r])
-		VPADDD(t.input, t.dots[2*r+1], t.dots[2*r+1])
-	}
-	t.addScaled(VFMADD213PS, 0)
-}
-
-// scaledSpan is the blocks of a K type. It goes forward through them for the totals, and back for
-// the offsets.
-func (t *tile) scaledSpan() {
-	first := t.factorCount * headerBytes
-	zero(t.spare)
-	for _, total := range t.totals {
-		VMOVUPS(t.spare, total)
-	}
-	loop("block", copyOf(U32(t.blocks)), 1, func() {
-		t.multiplyBlock(first)
-		t.in.advance(inputBytes)
-		advance(t.block, t.blockBytes())
-	})
-	zero(t.dots...)
-	loop("offset", copyOf(U32(t.blocks)), 1, func() {
-		t.in.advance(-inputBytes)
-		advance(t.block, -t.blockBytes())
-		for v, factor := range t.factors {
-			if t.bias == 0 {
-				headerWords(t.header(first, v), 1, factor)
-			} else {
-				VPMOVSXBW(t.header(first, v), factor)
-			}
-		}
-		for i, dot := range t.dots {
-			if i%2 == 0 {
-				VBROADCASTSS(t.in.row(i/2).Offset(inputSums), t.input)
-			}
-			VPMADDWD(t.input, t.factors[i%2], t.spare)
-			VPADDD(t.spare, dot, dot)
-		}
-	})
-	if t.bias == 0 {
-		t.addScaled(VFNMADD213PS, headerBytes)
-	}
-	for i, dot := range t.dots {
-		if t.bias == 0 {
-			VMOVUPS(t.totals[i], dot)
-			continue
-		}
-		VPSLLD(U8(5), dot, t.spare) // times the bias
-		VMOVUPS(t.totals[i], dot)
-		VPSUBD(t.spare, dot, dot)
-	}
-	t.addScaled(VFMADD213PS, 0)
 }

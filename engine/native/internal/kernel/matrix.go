@@ -105,30 +105,40 @@ func (s *Set) Parts(m *Matrix, rows int) int {
 // MulMatrix computes a part of m's outputs for rows of in, starting at row first. It writes them to
 // their columns of out, starting at row 0.
 func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, part int) {
-	out, data := out.From(0, part*Width), m.panel(part)
+	out = out.From(0, part*Width)
 	if m.rounding == 0 {
-		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: m.format, Data: data, Stride: len(data), Depth: m.Inputs, Count: 1})
+		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: m.format, Data: m.panel(part), Stride: m.panelBytes, Depth: m.Inputs, Count: 1})
 		return
 	}
-	gap := s.Parts(m, rows) // in panels, to this one's partner
-	if part+gap >= m.Panels() {
-		gap = 0
-	}
-	blocks, size, spans := in.blocks, inputBytes, m.Inputs/blockValues
+	blocks, size := in.blocks, inputBytes
 	if m.rounding == bySpan {
-		blocks, spans = in.spans, m.Inputs/spanValues
+		blocks = in.spans
 	} else if m.coding == q8 && s.split != nil {
 		blocks, size = in.split, splitBytes
 	}
-	stride := in.Stride / blockValues * size
-	_ = out.Data[(rows-1)*out.Stride+(gap+1)*Width-1]
+	gap, stride := s.partnerGap(m, rows, part), in.Stride/blockValues*size
 	_ = blocks[(first+rows-1)*stride+m.Inputs/blockValues*size-1]
+	s.mulBlocks(out, gap, blocks[first*stride:], stride, rows, m, part, gap)
+}
+
+// partnerGap returns how many panels lie from a part's first to its second, or 0 if it has only one.
+func (s *Set) partnerGap(m *Matrix, rows, part int) int {
+	if gap := s.Parts(m, rows); part+gap < m.Panels() {
+		return gap
+	}
+	return 0
+}
+
+// mulBlocks multiplies rows of input blocks by a panel and its partner. Both gaps count panels.
+func (s *Set) mulBlocks(out Rows, outGap int, blocks []byte, stride, rows int, m *Matrix, panel, gap int) {
+	_ = out.Data[(rows-1)*out.Stride+(outGap+1)*Width-1]
+	data, spans := m.panel(panel), m.Inputs/blockValues/layouts[m.coding].blocks
 	singles, pairs := s.mulQuantized[m.coding], s.mulPairs[m.coding]
 	for row, tile := 0, 0; row < rows; row += tile {
-		to, from := out.Data[row*out.Stride:], blocks[(first+row)*stride:]
+		to, from := out.Data[row*out.Stride:], blocks[row*stride:]
 		if pairs != nil {
 			tile = min(rows-row, len(pairs)-1)
-			pairs[tile](to, out.Stride, from, stride, data, spans, gap*Width, gap*m.panelBytes)
+			pairs[tile](to, out.Stride, from, stride, data, spans, outGap*Width, gap*m.panelBytes)
 			continue
 		}
 		for tile = min(rows-row, len(singles)-1); singles[tile] == nil; {

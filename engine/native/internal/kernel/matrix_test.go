@@ -92,6 +92,31 @@ func TestMatrixProductsMatchTheDecodedWeightsAndIgnoreBatchSize(t *testing.T) {
 	})
 }
 
+func TestARefinedInputIsAsGoodAsFloats(t *testing.T) {
+	const rows, inputs, outputs = 11, 2 * spanValues, 77
+	tensor, in := randomTensor(gguf.Q6_K, inputs, outputs), NewInput(rows, inputs, bySpan)
+	copy(in.Data, floats(rand.New(rand.NewPCG(7, 0)), rows*inputs))
+	m, r := packed(tensor), NewRefined(rows, 2*inputs, 2)
+	eachSet(t, func(t *testing.T, s, _ *Set) {
+		for row := range rows {
+			s.Seal(&in, row)
+			s.Refine(r, &in, row)
+		}
+		multiply := func(rows int) []float32 {
+			out := NewRows(rows, outputs)
+			for part := range s.Parts(m, rows) {
+				s.MulRefined(out, r, rows, m, part, part%2)
+			}
+			return out.Data
+		}
+		got := multiply(rows)
+		assertClose(t, "refined", got, exactly(in.Rows, tensor), 0.005) // one rounding is off by 0.2
+		for few := 1; few <= 4; few++ {
+			assertClose(t, fmt.Sprint(few, " rows"), got, multiply(few), 0)
+		}
+	})
+}
+
 // Some kernels add products in 16 bits for as long as the largest of them cannot overflow.
 func TestTheLargestQuantsDoNotOverflow(t *testing.T) {
 	x := Rows{slices.Concat(slices.Repeat([]float32{1}, spanValues), slices.Repeat([]float32{-1}, spanValues)), spanValues}

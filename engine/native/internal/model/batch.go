@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/decodebench/decodebench/engine/native/internal/meter"
 
@@ -20,6 +21,7 @@ type jobs struct {
 	rows     rowJob
 	products productJob
 	norm     norm
+	refine   refine
 	heads    headJob
 }
 
@@ -93,18 +95,28 @@ type product struct {
 type productJob struct {
 	s            *Sequence
 	in           *kernel.Input
+	refined      bool // whether the sequence has a refined copy of the input
 	first, rows  int
 	products     []product
 	parts, tasks int
 }
 
 func (s *Sequence) multiply(in *kernel.Input, products ...product) {
-	s.multiplyRows(in, 0, len(s.tokens), products...)
+	refined := slices.ContainsFunc(products, func(p product) bool { return p.matrix.WantsRefined() })
+	if refined {
+		s.refine = refine{in}
+		s.eachRow(&s.refine)
+	}
+	s.multiplyRows(in, 0, len(s.tokens), refined, products...)
 }
 
-func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, products ...product) {
+type refine struct{ in *kernel.Input }
+
+func (r *refine) doRow(s *Sequence, row int) { s.kernels.Refine(s.refined, r.in, row) }
+
+func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, refined bool, products ...product) {
 	j := &s.products
-	*j = productJob{s: s, in: in, first: first, rows: rows, products: append(j.products[:0], products...)}
+	*j = productJob{s: s, in: in, first: first, rows: rows, refined: refined, products: append(j.products[:0], products...)}
 	bytes := 0
 	for _, p := range products {
 		j.parts += s.kernels.Parts(p.matrix, rows)
@@ -114,21 +126,26 @@ func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, products ...p
 	s.pool.Run(j.tasks, j)
 }
 
-func (j *productJob) Do(task, _ int) {
+func (j *productJob) Do(task, worker int) {
 	from, to := task*j.parts/j.tasks, (task+1)*j.parts/j.tasks
 	for _, p := range j.products {
 		parts := j.s.kernels.Parts(p.matrix, j.rows)
 		for part := max(from, 0); part < min(to, parts); part++ {
-			j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, part)
+			if j.refined && p.matrix.WantsRefined() {
+				j.s.kernels.MulRefined(p.out, j.s.refined, j.rows, p.matrix, part, worker)
+			} else {
+				j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, part)
+			}
 		}
 		from, to = from-parts, to-parts
 	}
 }
 
 // score multiplies hidden rows by the parts of an output matrix, which make so many logits in all.
+// No later layer magnifies their error, so the input is never refined.
 func (s *Sequence) score(first, rows, outputs int, parts ...product) kernel.Rows {
 	defer s.pool.Meter.Enter(s.pool.Meter.Enter(meter.OutputHead))
-	s.multiplyRows(&s.hidden, first, rows, parts...)
+	s.multiplyRows(&s.hidden, first, rows, false, parts...)
 	for row := range rows {
 		padding := s.logits.Row(row)[outputs:kernel.Padded(outputs)]
 		for i := range padding {

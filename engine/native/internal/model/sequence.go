@@ -54,13 +54,14 @@ type batch struct {
 
 // scratch has a row for each token of a batch, of the width noted.
 type scratch struct {
-	residual, update kernel.Rows  // Width
-	normed           kernel.Input // Width: the input of the next products
-	hidden           kernel.Input // Width: the trunk's normed output
-	gate             kernel.Rows  // FeedForward
-	activation       kernel.Input // FeedForward
-	angles           kernel.Rows  // Rotary: a cosine and a sine for each pair
-	logits           kernel.Rows  // Vocabulary, for Window rows only
+	residual, update kernel.Rows     // Width
+	normed           kernel.Input    // Width: the input of the next products
+	hidden           kernel.Input    // Width: the trunk's normed output
+	gate             kernel.Rows     // FeedForward
+	activation       kernel.Input    // FeedForward
+	angles           kernel.Rows     // Rotary: a cosine and a sine for each pair
+	logits           kernel.Rows     // Vocabulary, for Window rows only
+	refined          *kernel.Refined // any product's input
 	attention        attentionScratch
 	deltaNet         deltaNetScratch
 	joined           kernel.Input // 2·Width: the MTP block's input
@@ -86,6 +87,7 @@ func NewSequence(m *Model, kernels *kernel.Set, p *pool.Pool, options Options) *
 	s.normed, s.hidden = s.newInput(m.Width), s.newInput(m.Width)
 	s.gate, s.activation = kernel.NewRows(BatchSize, m.FeedForward), s.newInput(m.FeedForward)
 	s.angles, s.logits = kernel.NewRows(BatchSize, m.Rotary), kernel.NewRows(options.Window, m.Vocabulary)
+	s.refined = kernel.NewRefined(BatchSize, widestInput(m.Shape), p.Size())
 	s.attention, s.deltaNet = newAttentionScratch(s), newDeltaNetScratch(s)
 	return s
 }

@@ -110,7 +110,7 @@ func TestADraftIsTheLikeliestOfTheLowSpecialAndSeenTokens(t *testing.T) {
 	short.DraftFrom(likely, seen)
 	listed, fromSeen := slices.Clone(m.mtp.special[1:]), 0
 	for i := range engine.Token(100) {
-		next := 100 + i*7%600
+		next := 100 + i*4/5*7 // every fifth is a repeat
 		if !slices.Contains(listed, next) && len(listed) < 2+seen {
 			listed = append(listed, next)
 		}

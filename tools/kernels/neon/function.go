@@ -9,8 +9,11 @@ import (
 
 type (
 	vector   int // V0 to V31
-	register int // R1 to R25; R0 is for temporary values
+	register int // R0 to R25
 )
+
+// temporary is never taken: it holds a value only for the next few instructions.
+const temporary register = 0
 
 func (r register) String() string { return fmt.Sprintf("R%d", int(r)) }
 

@@ -27,8 +27,9 @@ type pass struct {
 	inputs      []vector   // by row
 	scales      []vector   // of Q8ByLanes
 	in          []register // by row
-	data, ahead register
-	pace, gap   register // of the prefetches: their step, and from one to the other
+	lane        register   // the first
+	data, ahead register   // data is a row's start, moved on by that many values
+	pace, gap   register   // of the prefetches: their step, and from one to the other
 }
 
 func (p *program) mulPanels(format format, rows int) {
@@ -52,23 +53,23 @@ func (p *program) mulPanels(format format, rows int) {
 		f.loop("panel", f.parameter("panels"), 1, func() {
 			p.ahead = f.copyOf(f.parameter("ahead"))
 			f.emit("ADD %v, %v", panel, p.ahead)
-			lane := f.copyOf("ZR")
+			p.lane = f.copyOf("ZR")
 			f.loop("pass", immediate(perPanel), vectors, func() {
-				f.emit("ADD %v<<%d, %v, %v", lane, format.valueShift, panel, p.data)
-				p.sum(lane)
+				f.emit("ADD %v<<%d, %v, %v", p.lane, format.valueShift, panel, p.data)
+				p.sum()
 				for row, sums := range p.sums {
 					f.store(out[row], 0, sums...)
 				}
 				f.advance(vectors*vectorBytes, out...)
-				f.advance(vectors*lanes, lane)
+				f.advance(vectors*lanes, p.lane)
 			})
 			f.emit("ADD %v, %v", stride, panel)
 		})
 	})
 }
 
-// sum goes down a panel, for the lanes from this one on.
-func (p *pass) sum(lane register) {
+// sum goes down a panel.
+func (p *pass) sum() {
 	for _, sums := range p.sums {
 		p.zero(sums...)
 	}
@@ -78,8 +79,8 @@ func (p *pass) sum(lane register) {
 		return
 	}
 	p.loop("group", p.parameter("depth"), 32, func() {
-		p.emit("ADD %v, %v, R0", lane, p.data) // a scale is twice as wide as a value
-		p.loadWidened(fromHalves, 0, 0, p.scales...)
+		p.emit("ADD %v, %v, R0", p.lane, p.data) // a scale is twice as wide as a value
+		p.loadWidened(fromHalves, temporary, 0, p.scales...)
 		p.advance(2*panelWidth, p.data)
 		p.loop("row", immediate(32), 1, p.addRow)
 	})
@@ -95,7 +96,8 @@ func (p *pass) addRow() {
 	}
 	if p.format == q8ByRow { // there are fewer inputs to scale than values
 		scale := p.values[0]
-		p.loadWord(p.data, 0, scale)
+		p.emit("SUB %v, %v, R0", p.lane, p.data)
+		p.loadWord(temporary, 0, scale)
 		p.do(fromHalves[0], scale, scale)
 		for _, input := range p.inputs {
 			p.do(fmulByFirst, input, input, scale)

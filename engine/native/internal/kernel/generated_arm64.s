@@ -823,7 +823,8 @@ row:
 	PRFM (R8), PLDL1KEEP
 	PRFM (R0), PLDL1KEEP
 	FMOVS.P 4(R11), F12
-	FMOVS 0(R6), F8
+	SUB R9, R6, R0
+	FMOVS 0(R0), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4f88918c // fmul v12.4s, v12.4s, v8.s[0]
 	FMOVQ 2(R6), F11
@@ -2522,7 +2523,8 @@ row:
 	PRFM (R0), PLDL1KEEP
 	FMOVS.P 4(R12), F20
 	FMOVS.P 4(R13), F21
-	FMOVS 0(R7), F16
+	SUB R10, R7, R0
+	FMOVS 0(R0), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
 	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
@@ -4878,7 +4880,8 @@ row:
 	FMOVS.P 4(R13), F28
 	FMOVS.P 4(R14), F29
 	FMOVS.P 4(R15), F30
-	FMOVS 0(R8), F24
+	SUB R11, R8, R0
+	FMOVS 0(R0), F24
 	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	WORD $0x4f98939c // fmul v28.4s, v28.4s, v24.s[0]
 	WORD $0x4f9893bd // fmul v29.4s, v29.4s, v24.s[0]
@@ -6856,7 +6859,8 @@ row:
 	FMOVS.P 4(R15), F21
 	FMOVS.P 4(R19), F22
 	FMOVS.P 4(R20), F23
-	FMOVS 0(R9), F16
+	SUB R12, R9, R0
+	FMOVS 0(R0), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
 	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]

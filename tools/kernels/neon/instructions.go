@@ -59,20 +59,20 @@ var (
 
 // sdot adds to each lane the products of its four signed bytes with those of one lane of another vector.
 func sdot(lane int) op {
-	return op{"sdot v%d.4s, v%d.16b, " + fmt.Sprintf("v%%d.4b[%d]", lane), 0x4f80e000 | uint32(lane%2<<21|lane/2<<11)}
+	return op{fmt.Sprintf("sdot v%%d.4s, v%%d.16b, v%%d.4b[%d]", lane), 0x4f80e000 | uint32(lane%2<<21|lane/2<<11)}
 }
 
 // smull multiplies four int16 by the first or the second of another vector, which must be below V16.
 func smull(lane int) op {
-	return op{"smull v%d.4s, v%d.4h, " + fmt.Sprintf("v%%d.h[%d]", lane), 0x0f40a000 | uint32(lane<<20)}
+	return op{fmt.Sprintf("smull v%%d.4s, v%%d.4h, v%%d.h[%d]", lane), 0x0f40a000 | uint32(lane<<20)}
 }
 
 // shiftBytes shifts each byte left by n, or right by −n.
 func shiftBytes(n int) op {
 	if n < 0 {
-		return op{fmt.Sprint("ushr v%d.16b, v%d.16b, #", -n), 0x6f000400 | uint32(16+n)<<16}
+		return op{fmt.Sprintf("ushr v%%d.16b, v%%d.16b, #%d", -n), 0x6f000400 | uint32(16+n)<<16}
 	}
-	return op{fmt.Sprint("shl v%d.16b, v%d.16b, #", n), 0x4f085400 | uint32(n)<<16}
+	return op{fmt.Sprintf("shl v%%d.16b, v%%d.16b, #%d", n), 0x4f085400 | uint32(n)<<16}
 }
 
 // do emits an instruction on one to three vectors.

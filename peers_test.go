@@ -76,7 +76,9 @@ func comparePeer(b *testing.B, peer, model, contexts string) {
 	testkit.Must(b, err)
 	fmt.Printf("%s, against %s %s\n", model, c.Base.Engines[0].Name, c.Base.Engines[0].Version)
 	for _, cell := range file.Summarize().Cells {
-		i := slices.IndexFunc(c.Changes, func(change compare.Change) bool { return change.Metric == "decode_tps" && change.Context == cell.Context })
+		i := slices.IndexFunc(c.Changes, func(change compare.Change) bool {
+			return change.Metric == "decode_tps" && change.Context == cell.Context
+		})
 		if cell.Role != results.Head || cell.Status != results.OK || i < 0 || c.Changes[i].Base == nil {
 			continue
 		}

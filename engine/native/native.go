@@ -79,13 +79,6 @@ func (Launcher) Launch(_ context.Context, settings engine.Settings) (engine.Engi
 
 func (s *session) warnings() []string {
 	var warnings []string
-	for _, t := range s.file.Tensors {
-		if len(t.Dims) == 2 && t.Dims[0]%kernel.Width == 0 && !kernel.Packs(t.Type) {
-			warnings = append(warnings, fmt.Sprintf(
-				"The built-in engine has no fast kernel for %s weights, so it is many times slower than this machine allows; use a Q8_0 or F16 file.", t.Type))
-			break
-		}
-	}
 	if len(kernel.Sets()) == 1 {
 		warnings = append(warnings,
 			"The built-in engine has no assembly for this CPU and runs in plain Go; compare these figures with one another only.")

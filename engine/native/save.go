@@ -83,6 +83,7 @@ func (s *session) adopt(file *statefile.File) error {
 		s.rewind(nil)
 		return fmt.Errorf("cannot read the state: %w; prefill its prompt", err)
 	}
+	s.sequence.Recognize(file.Tokens)
 	s.resident, s.unfed = append(s.resident[:0], file.Tokens...), nil
 	return nil
 }

@@ -136,6 +136,10 @@ func TestAnySequenceOfRequestsMatchesAFreshPrefill(t *testing.T) {
 				settings.Threads = 1
 				s := launch(t, settings)
 				p.engines, p.fresh[s] = append(p.engines, s), launch(t, settings)
+				if s.draftsWithMTP() { // as a large vocabulary has, so that drafts depend on the tokens held
+					s.sequence.DraftFrom(256, 16)
+					p.fresh[s].sequence.DraftFrom(256, 16)
+				}
 			}
 			document := promptsOf(t, p.engines[0], "code", 128)(0).Tokens
 			testkit.Property(t, 20, func(t *rapid.T) {

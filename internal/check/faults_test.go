@@ -13,7 +13,7 @@ import (
 
 // The faults exist only in a build whose sources are patched as below. FAULT chooses one at run time.
 var patches = []struct{ file, old, new string }{
-	{"internal/kvcache/cache.go", "func (c *Cache) Store(position int, keys, values []float32) {", `func (c *Cache) Store(position int, keys, values []float32) {
+	{"internal/kvcache/cache.go", "func (w *Writer) Store(c *Cache, position int, keys, values []float32) {", `func (w *Writer) Store(c *Cache, position int, keys, values []float32) {
 	if fault == "seventh-layer" && ordinal(c) >= 6 {
 		return
 	} else if fault == "4096-positions" {

@@ -14,9 +14,6 @@ type Matrix struct {
 	data       []byte
 }
 
-// Packs reports whether a Matrix can hold weights of this type.
-func Packs(kind gguf.Type) bool { return kind.Decodable() }
-
 func newMatrix(kind gguf.Type, inputs, outputs int) *Matrix {
 	m := &Matrix{Inputs: inputs, Outputs: outputs, kind: kind}
 	c, quantized := codings[kind]

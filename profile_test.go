@@ -160,7 +160,7 @@ func TestProfileRefusals(t *testing.T) {
 	for want, args := range map[string][]string{
 		"at most a base and a head": {"native", "native", "native"},
 		"holds no profile":          {stored},
-		"has no format svg":         {"--format", "svg"},
+		"for profile, choose from":  {"--format", "svg"},
 		"--build is for":            {"--build", "true"},
 		"--engine is for":           {"native", "--engine", "native"},
 		"is not an address":         {"--http", "nowhere"},

@@ -74,7 +74,7 @@ func TestAFastEngineGetsMoreSamplesALaunch(t *testing.T) {
 func TestAProbeAllocatesOnlyWhatItNeeds(t *testing.T) {
 	w := &world{t: t}
 	f := w.rounds(w.comparison("draft", "0", "allocate", "64k"), 1, func(c results.PlannedCell) bool { return c.Probe })
-	if len(w.launched) != 2 || w.launched[0].settings.Context != 1024+25 || len(f.Summarize().Cells) != 4 {
+	if len(w.launched) != 2 || w.launched[0].settings.Context != 1024+26 || len(f.Summarize().Cells) != 4 {
 		t.Errorf("%d launches, of which the first has %+v", len(w.launched), w.launched[0].settings)
 	}
 }

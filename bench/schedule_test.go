@@ -150,7 +150,7 @@ func TestACellThatCannotRunFailsAloneAndIsNeverLaunched(t *testing.T) {
 	if got, want := statuses(s), "ok:1 ok:1 failed:0 unsupported:0 unsupported:0 unsupported:0 "; got != want || !hasWarning(s.Cells[2], "of memory") {
 		t.Errorf("got %s with %q, want %s", got, s.Cells[2].Warnings, want)
 	}
-	if len(w.launched) != 1 || w.launched[0].settings.Context != 2048+25 {
+	if len(w.launched) != 1 || w.launched[0].settings.Context != 2048+26 {
 		t.Errorf("%d launches, the first with %+v", len(w.launched), w.launched[0].settings)
 	}
 }

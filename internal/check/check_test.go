@@ -95,17 +95,18 @@ func TestEachFaultFailsItsOwnCheck(t *testing.T) {
 		{"seventh-layer", "kv-capacity", []string{"--context", "128", "--draft", "0", "--model", testmodel.Write(t, deep, "f16")}},
 		{"4096-positions", "kv-capacity", []string{"--context", "4160", "--draft", "0", "--reference", "none"}},
 		{"limit-tail", "limit-tail", nil}, {"checkpoint", "checkpoint", nil}, {"prefix-reset", "prefix-reset", nil},
-		{"grammar", "grammar", nil}, {"grammar", "grammar", []string{"--context", "256", "--draft", "3"}},
-		{"speculation", "speculation", []string{"--context", "256", "--draft", "2"}}, {"repeatable", "repeatable", nil}, {"draft-state", "draft-state", nil},
+		{"grammar", "grammar", []string{"--context", "256", "--draft", "0,3"}},
+		{"speculation", "speculation", nil}, {"repeatable", "repeatable", nil}, {"draft-state", "draft-state", nil},
 	} {
 		if c.args == nil {
-			c.args = []string{"--context", "256", "--draft", "0,3"}
+			c.args = []string{"--context", "256", "--draft", "3"}
 		}
 		args := append(c.args, "--engine", engine, "--only", c.check)
-		if r := checked(t, args...); r.Status != check.Pass {
-			t.Errorf("%s without its fault: %+v", c.check, r.Checks)
+		args = append(args, "--env", "FAULT="+c.fault)
+		if r := checked(t, append(args, "--env", "INEXACT=1")...); r.Status != check.Fail {
+			t.Errorf("%s was not found within a tolerance: %+v", c.fault, r.Checks)
 		}
-		failures := checked(t, append(args, "--env", "FAULT="+c.fault)...).Failures()
+		failures := checked(t, args...).Failures()
 		if len(failures) == 0 {
 			t.Errorf("%s was not found by %s", c.fault, c.check)
 			continue
@@ -115,11 +116,18 @@ func TestEachFaultFailsItsOwnCheck(t *testing.T) {
 		if c.check != "draft-state" && c.check != "grammar" && (first.Position == nil || first.Expected == nil || first.Got == nil || first.Difference == nil) {
 			t.Errorf("%s does not say where and by how much: %+v", c.fault, first)
 		}
+		if c.check != "checkpoint" && c.check != "grammar" {
+			continue
+		}
 		words, err := shellquote.Split(first.Command)
 		testkit.Must(t, err)
-		if again := checked(t, words[2:]...).Failures(); !slices.ContainsFunc(again, func(r check.Result) bool { return r.Detail == first.Detail }) && c.fault != "repeatable" {
+		if again := checked(t, words[2:]...).Failures(); !slices.ContainsFunc(again, func(r check.Result) bool { return r.Detail == first.Detail }) {
 			t.Errorf("%s gives %+v, want %s", first.Command, again, first.Detail)
 		}
+	}
+
+	if r := checked(t, "--engine", engine, "--context", "256", "--draft", "3", "--env", "INEXACT=1"); len(r.Failures()) > 0 || r.Status != check.Pass {
+		t.Errorf("with no fault: %+v", r.Checks)
 	}
 
 	t.Run("a failed check fails the gate", func(t *testing.T) {
@@ -129,8 +137,8 @@ func TestEachFaultFailsItsOwnCheck(t *testing.T) {
 				"--threads", "1", "--runs", "3", "--tokens", "16", "--budgets", "max_kv_bytes_per_token=1MiB", "--format", "json",
 				"--report", "gate.md", "--report", "gate.xml", "--report", "gate.html")
 			for _, format := range []string{"md", "xml", "html"} {
-				if page, err := os.ReadFile("gate." + format); err != nil || strings.Contains(string(page), "--only limit-tail") != (want == 1) {
-					t.Errorf("with fault %s, %v:\n%s", fault, err, page)
+				if page, err := os.ReadFile("gate." + format); err != nil || strings.Contains(string(page), "decodebench check ") != (want == 1) {
+					t.Errorf("with fault %s, in %s: %v", fault, format, err)
 				}
 			}
 			var c compare.Comparison

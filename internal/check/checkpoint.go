@@ -51,7 +51,13 @@ func (s *scene) endAtACheckpoint(ctx context.Context) error {
 }
 
 func (s *scene) goBackAfterRestore(ctx context.Context) error {
-	if err := s.holdPrefix(ctx); err != nil {
+	// A token that is fed twice shows most in the very next, so one turn has just that.
+	closest := s.prompt[:s.turnPoint()+1]
+	var before output
+	err := inOrder(func() error { return s.holdPrefix(ctx) },
+		func() (err error) { before, err = s.ask(ctx, closest, 0, 1); return err },
+		func() error { return s.holdPrefix(ctx) })
+	if err != nil {
 		return err
 	}
 	restore, err := s.save(ctx)
@@ -74,8 +80,12 @@ func (s *scene) goBackAfterRestore(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.context > cheapContext {
-		return nil
+	after, err := s.ask(ctx, closest, 0, 1)
+	if err == nil {
+		err = s.agree(before, after, len(closest), "after a restore and going back to where it ended, the next token is not as it was")
+	}
+	if err != nil || s.context > cheapContext {
+		return err
 	}
 	return s.restoreWithoutCheckpoint(ctx)
 }

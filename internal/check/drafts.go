@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,10 +15,11 @@ import (
 const (
 	draftTokens = 24
 	// Samples come in batches until the verdict is clear. An exact engine must match in each, so a few do.
-	draftBatch, mostDraftSamples, exactDraftSamples = 8, 64, 4
+	draftBatch, mostDraftSamples, exactDraftSamples = 8, 120, 4
 	// Samples are compared by the share of their tokens that were accepted drafts, which varies less
 	// than the acceptance rate. A change in it counts from leastChange, if chance would give it less
-	// often than lossTail at each look. A pass rules out unseenChange.
+	// often than lossTail at each look. A pass rules out leastChange, or at the last look unseenChange,
+	// if the samples then show no change at all.
 	leastChange, unseenChange, lossTail = 0.02, 0.06, 5e-5
 )
 
@@ -109,7 +111,8 @@ func (s *scene) resetter(ctx context.Context) (func() error, error) {
 // draftRequest is greedy, so that both routes write the same text and only their drafts can differ.
 // Each number follows the prefix with other tokens.
 func (s *scene) draftRequest(number int) engine.Request {
-	r := s.request(slices.Concat(s.prompt[:s.turnPoint()], s.script.foreign(foreignTokens)[number*turnTokens:][:turnTokens]), draftTokens)
+	start := number*turnTokens%foreignTokens + number*turnTokens/foreignTokens*turnTokens/2
+	r := s.request(slices.Concat(s.prompt[:s.turnPoint()], s.script.foreign(foreignTokens)[start:][:turnTokens]), draftTokens)
 	r.Prefix, r.Temperature, r.LogProbs = s.turnPoint(), 0, 0
 	return r
 }
@@ -174,13 +177,13 @@ func (s *scene) sameAcceptance(fresh, r *route, last bool) (string, error) {
 	}
 	change := estimate.Of(changes)
 	said := fmt.Sprintf("acceptance is %.1f%% after %s and %.1f%% from a fresh prefill, over %d paired samples", 100*got.acceptance(), r.name, 100*want.acceptance(), len(changes))
-	size := max(change.Value, -change.Value)
+	size, margin := math.Abs(change.Value), change.Margin(estimate.Tail)
 	switch {
 	case s.info.Exact && !identical, size > leastChange && size > change.Margin(lossTail):
 		return "", certainly("%s, so the drafter's state is not what it was", said)
 	case want.accepted == 0 && last:
 		return "", engine.Unsupported("no draft was accepted, so a loss of the drafter's state would not show")
-	case want.accepted > 0 && (s.info.Exact || size+change.Margin(estimate.Tail) < leastChange || last && size+change.Margin(estimate.Tail) < unseenChange):
+	case want.accepted > 0 && (s.info.Exact || size+margin < leastChange || last && size < margin && size+margin < unseenChange):
 		return said, nil
 	case last:
 		return "", engine.Unsupported("%s, which is too uncertain to judge; try another --seed", said)

@@ -11,7 +11,8 @@ import (
 	"github.com/decodebench/decodebench/internal/testkit"
 )
 
-// The faults exist only in a build whose sources are patched as below. FAULT chooses one at run time.
+// The faults exist only in a build whose sources are patched as below. FAULT chooses one at run time,
+// and INEXACT has the engine judged as others are, with a tolerance.
 var patches = []struct{ file, old, new string }{
 	{"internal/kvcache/cache.go", "func (w *Writer) Store(c *Cache, position int, keys, values []float32) {", `func (w *Writer) Store(c *Cache, position int, keys, values []float32) {
 	if fault == "seventh-layer" && ordinal(c) >= 6 {
@@ -19,6 +20,7 @@ var patches = []struct{ file, old, new string }{
 	} else if fault == "4096-positions" {
 		position %= 4096
 	}`},
+	{"native.go", "Exact: true", "Exact: !inexact"},
 	{"generate.go", "	if result.Profile = ", `	if fault == "limit-tail" && !choose.ended {
 		s.unfed = nil
 	}
@@ -58,7 +60,7 @@ var patches = []struct{ file, old, new string }{
 var additions = map[string]string{
 	"fault.go": `package native
 import "os"
-var fault = os.Getenv("FAULT")
+var fault, inexact = os.Getenv("FAULT"), os.Getenv("INEXACT") != ""
 `,
 	"internal/kvcache/fault.go": `package kvcache
 import ("os"; "sync")

@@ -23,6 +23,9 @@ var metricNames = map[string]string{
 }
 
 func comparisonTitle(c compare.Comparison) string {
+	if c.Method == compare.Checked {
+		return "Checks of " + c.Head.Name
+	}
 	if c.Base == nil {
 		return "Budgets of " + cmp.Or(c.Head.Name, modelName(c.Head.Stamp))
 	}

@@ -57,7 +57,7 @@ func release(system string) (name string, archive []byte, _ error) {
 	}
 	defer os.RemoveAll(scratch)
 	program := filepath.Join(scratch, map[bool]string{true: "decodebench.exe", false: "decodebench"}[goos == "windows"])
-	if _, err := goCommand("build", "-trimpath", "-ldflags=-w", "-o", program, "."); err != nil {
+	if _, err := goCommand("build", "-trimpath", "-buildvcs=auto", "-ldflags=-w", "-o", program, "."); err != nil {
 		return "", nil, err
 	}
 	info, err := buildinfo.ReadFile(program)

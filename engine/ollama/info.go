@@ -12,7 +12,7 @@ import (
 )
 
 // sortWarning is for Ollama's own runner, where the sort can take as long as a small model's pass.
-const sortWarning = "With no top-k, Ollama sorts the whole vocabulary for each sampled token, which its default settings avoid " +
+const sortWarning = "Above temperature 0, with no top-k, Ollama sorts the whole vocabulary for each sampled token, which its default settings avoid " +
 	"and its own timings leave out; use --temperature 0 to time it without that."
 
 // describe finds out what is in effect now that the model is loaded.

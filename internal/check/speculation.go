@@ -18,7 +18,7 @@ func exercised(drafted, accepted int) error {
 	case drafted == 0:
 		return engine.Unsupported("no draft was made or reported, so verification was not exercised")
 	case accepted == drafted:
-		return engine.Unsupported("no draft was rejected, so rolling back was not exercised")
+		return engine.Mark(engine.Unsupported("no draft was rejected, so rolling back was not exercised"), engine.ErrSpoiled) // other text may do
 	}
 	return nil
 }

@@ -104,3 +104,20 @@ func TestAStateOfAnotherKVTypeIsPrefilledAgain(t *testing.T) {
 		t.Errorf("got %v, want %v", got.logProbs, want.logProbs)
 	}
 }
+
+// With a large vocabulary, a token can be drafted because the sequence holds it.
+func TestARestoredStateDraftsFromTheTokensThatItHolds(t *testing.T) {
+	settings, path := settingsFor(testmodel.Embedded(t), engine.DrafterMTP, 3), filepath.Join(t.TempDir(), "state")
+	saved, restored := launch(t, settings), launch(t, settings)
+	saved.sequence.DraftFrom(256, 256)
+	restored.sequence.DraftFrom(256, 256)
+	generate(t, saved, sampled(promptsOf(t, saved, "code", 400)(0).Tokens, 0))
+	_, err := saved.Save(t.Context(), path)
+	testkit.Must(t, err)
+	_, err = restored.Restore(t.Context(), path)
+	testkit.Must(t, err)
+	want, _ := collect(t, saved.Continue, sampled(nil, 64))
+	if got, _ := collect(t, restored.Continue, sampled(nil, 64)); got.drafted != want.drafted || got.accepted != want.accepted {
+		t.Errorf("it accepts %d of %d drafts, want %d of %d", got.accepted, got.drafted, want.accepted, want.drafted)
+	}
+}

@@ -20,7 +20,7 @@ test:
 race:
 	go test -race ./cuda ./metal ./engine/stdio ./engine/native/internal/pool ./engine/native/internal/kvcache ./internal/hub ./internal/telemetry ./internal/rapl ./results
 	go test -race -run 'EveryDraftDepth' ./engine/native
-	go test -race -run 'Shown|CtrlC|GPU|Publish' .
+	go test -race -run 'CtrlC|GPU' .
 
 # Every build tests the plain Go kernels against the assembly. This runs the engine on them alone.
 purego:

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -128,6 +129,7 @@ func replay(noise map[int][]recording, random *rand.Rand, loss func(context int)
 type tally struct{ passes, alarms, intervals, covered, rightCells int }
 
 func replayMany(t *testing.T, trials int, loss func(context int) float64) (total tally) {
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and all garbage
 	noise, outcomes := recordings(t), make([]Comparison, trials)
 	var running sync.WaitGroup
 	const workers = 4

@@ -20,7 +20,7 @@ function showTip(element) {
   tip.style.top = (above < 0 ? box.bottom + 6 : above) + "px";
 }
 for (const type of ["pointerover", "focusin"]) addEventListener(type, event => showTip(event.target));
-addEventListener("scroll", () => showTip(document.querySelector(":focus-visible")), true);
+addEventListener("scroll", () => showTip(document.querySelector("[data-tip]:hover, :focus-visible")), true);
 addEventListener("keydown", event => event.key === "Escape" && showTip(null));
 
 for (const button of document.querySelectorAll("[data-copy]")) {

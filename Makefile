@@ -2,7 +2,7 @@
 PYTHON ?= python3
 FUZZTIME ?= 10s
 
-.PHONY: build dist try-dist test race purego neon fuzz lint lint-python cross generate check-generated engines accuracy trials check-trials bench parity profile model ci
+.PHONY: build dist try-dist test race race-packages purego neon fuzz lint lint-python cross generate check-generated engines accuracy trials check-trials bench parity profile model ci
 
 build:
 	CGO_ENABLED=0 go build -o decodebench .
@@ -16,11 +16,14 @@ try-dist: dist
 test:
 	go test ./...
 
+# The end-to-end tests are slow to build under the detector, so CI leaves them out.
+race: race-packages
+	go test -race -run 'Shown|CtrlC|Faulty|GPU|Publish' .
+
 # The packages that start goroutines. Of the engine's long tests, it takes the one with the most threads.
-race:
-	go test -race ./cuda ./metal ./engine/stdio ./engine/native/internal/pool ./engine/native/internal/kvcache ./internal/hub ./internal/telemetry ./internal/rapl ./results
+race-packages:
+	go test -race ./bench ./cuda ./metal ./engine/stdio ./engine/native/internal/pool ./engine/native/internal/kvcache ./internal/hub ./internal/telemetry ./internal/rapl ./results
 	go test -race -run 'EveryDraftDepth' ./engine/native
-	go test -race -run 'CtrlC|GPU' .
 
 # Every build tests the plain Go kernels against the assembly. This runs the engine on them alone.
 purego:

@@ -47,7 +47,7 @@ func checkAcceptance(t *testing.T, depth, context, samples int, request engine.R
 func TestMTPAcceptanceWhenGreedy(t *testing.T) {
 	testkit.NeedEngines(t)
 	for _, depth := range []int{1, 3} {
-		for _, context := range contexts(depth == 1) {
+		for _, context := range contexts(false) {
 			t.Run(fmt.Sprintf("draft %d at %d", depth, context), func(t *testing.T) {
 				checkAcceptance(t, depth, context, 60, engine.Request{MaxTokens: 32})
 			})

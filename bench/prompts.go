@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/decodebench/decodebench/internal/runes"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/results"
 	"github.com/decodebench/decodebench/workloads"
@@ -50,14 +52,6 @@ func (p *prompter) learn(length textLength) {
 	p.last = length
 }
 
-// characters is the tokenizer of a prompter that makes text.
-type characters struct{}
-
-func (characters) Tokenize(_ context.Context, text string) ([]engine.Token, error) {
-	return []rune(text), nil
-}
-func (characters) Frame(context.Context, bool) (engine.Frame, error) { return engine.Frame{}, nil }
-
 func (l *launch) tokenize(ctx context.Context) (err error) {
 	key := promptKey{l.side.engine, l.side.workload}
 	if l.prompter = l.prompters[key]; l.prompter != nil {
@@ -72,7 +66,7 @@ func (l *launch) tokenize(ctx context.Context) (err error) {
 	if !ok || errors.Is(err, errors.ErrUnsupported) {
 		options.Longest *= mostRunesPerToken
 		p.asText, p.lengths = true, make([]int, len(l.Config.Contexts))
-		p.Prompts, err = l.side.workload.Tokenize(ctx, characters{}, options)
+		p.Prompts, err = l.side.workload.Tokenize(ctx, runes.Tokenizer{}, options)
 	}
 	if err == nil {
 		l.prompter, l.prompters[key] = p, p

@@ -27,12 +27,12 @@ func (s *scene) kvCapacity(ctx context.Context) (string, error) {
 	if err := s.checkAllocated(); err != nil {
 		return "", err
 	}
-	var passed []string
+	var refusal string
 	if s.context == s.longest {
 		if refused, err := s.refusesTooMuch(ctx); err != nil {
 			return "", err
 		} else if refused {
-			passed = append(passed, "a prompt beyond the allocated context is refused")
+			refusal = "; a prompt beyond the allocated context is refused"
 		}
 	}
 	if err := s.needsTokens(); err != nil {
@@ -52,7 +52,7 @@ func (s *scene) kvCapacity(ctx context.Context) (string, error) {
 			return s.agree(want, got, len(early), fmt.Sprintf("after the context was filled to %s, its first tokens are not as they were", units.Tokens(s.context)))
 		},
 		func() error { return got.reused(len(early) - turnTokens) })
-	return joined(append([]string{fmt.Sprintf("filling %s leaves the first positions as they were", units.Tokens(s.context))}, passed...)), err
+	return fmt.Sprintf("filling %s leaves the first positions as they were%s", units.Tokens(s.context), refusal), err
 }
 
 // runsModelFile reports whether the engine loaded the file whose header is known.

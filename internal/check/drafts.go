@@ -39,19 +39,12 @@ func (s *scene) draftState(ctx context.Context) (string, error) {
 	if err := s.needsTokens(); err != nil {
 		return "", err
 	}
-	// At a long context a prefill for each sample would take too long, so they share one. A restore
-	// may spoil that, so all of them are taken before any.
-	fresh, routes := &route{}, []*route{}
+	fresh := &route{}
 	count := mostDraftSamples
 	if s.info.Exact {
 		count = exactDraftSamples
 	}
 	if err := s.prefillOnce(ctx); err != nil {
-		return "", err
-	}
-	if reset, err := s.resetter(ctx); err == nil {
-		routes = append(routes, &route{name: "a reset", before: reset})
-	} else if !errors.Is(err, errors.ErrUnsupported) {
 		return "", err
 	}
 	var passed []string
@@ -66,10 +59,12 @@ func (s *scene) draftState(ctx context.Context) (string, error) {
 			}
 		}
 	}
-	for _, r := range routes {
-		if err := judge(r); err != nil {
+	if reset, err := s.resetter(ctx); err == nil {
+		if err := judge(&route{name: "a reset", before: reset}); err != nil {
 			return "", err
 		}
+	} else if !errors.Is(err, errors.ErrUnsupported) {
+		return "", err
 	}
 	if err := s.holdPrefix(ctx); err != nil {
 		return "", err
@@ -117,6 +112,8 @@ func (s *scene) draftRequest(number int) engine.Request {
 	return r
 }
 
+// sampleFresh brings the fresh samples up to n. At a long context a prefill for each would take too
+// long, so they share one, which is made again after a restore.
 func (s *scene) sampleFresh(ctx context.Context, fresh *route, n int) error {
 	if s.context > cheapContext && s.restored && len(fresh.samples) < n {
 		if err := s.prefillOnce(ctx); err != nil {

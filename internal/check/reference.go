@@ -1,12 +1,10 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/montanaflynn/stats"
@@ -28,7 +26,7 @@ const (
 // with the engine's memory free.
 type recital struct {
 	*scene
-	text     []engine.Token // the scene's prompt, and the fresh reply
+	text     []engine.Token // the scene's prompt, and then other text
 	logProbs [][]engine.LogProb
 }
 
@@ -165,9 +163,7 @@ func (o outcome) withReference(reference outcome) outcome {
 	case statuses[0] == Pass && statuses[1] == Pass:
 		o.detail += "; the reference agrees"
 	case statuses[0] == Pass:
-		o.detail += fmt.Sprintf(". A skipped layer would not show: %v", cmp.Or(reference.err, errors.New("there is no reference")))
+		o.detail += fmt.Sprintf(". A skipped layer would not show: %v", reference.err)
 	}
 	return o
 }
-
-func joined(clauses []string) string { return strings.Join(clauses, "; ") }

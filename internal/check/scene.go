@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/decodebench/decodebench/internal/runes"
+
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/workloads"
 )
@@ -33,15 +35,6 @@ type script struct {
 	perToken float64
 }
 
-// characters is the tokenizer of a script that is text.
-type characters struct{}
-
-func (characters) Tokenize(_ context.Context, text string) ([]engine.Token, error) {
-	return []rune(text), nil
-}
-
-func (characters) Frame(context.Context, bool) (engine.Frame, error) { return engine.Frame{}, nil }
-
 func (s *subject) readScript(ctx context.Context) error {
 	length := s.launch.Cells[len(s.launch.Cells)-1].Context + foreignTokens + spread
 	if words, ok := s.Engine.(engine.Tokenizer); ok {
@@ -49,7 +42,7 @@ func (s *subject) readScript(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.script.read(ctx, s.launch.Workload, characters{}, mostRunesPerToken*length); err != nil {
+	if err := s.script.read(ctx, s.launch.Workload, runes.Tokenizer{}, mostRunesPerToken*length); err != nil {
 		return err
 	}
 	s.script.asText = true

@@ -16,7 +16,7 @@ func hidden(field, text string) string {
 }
 
 var identifying = map[string]string{
-	"llamacpp:/opt/acme/bin/llama-server -m ~/work/m.gguf":          "llamacpp:./llama-server -m ./m.gguf",
+	"llamacpp:/opt/acme/bin/llama-server -m ~/models/m.gguf":        "llamacpp:./llama-server -m ./m.gguf",
 	`stdio:C:\Users\First Last\Program Files (x86)\e.exe -t 4`:      "stdio:./e.exe -t 4",
 	`open '/srv/big client/m.gguf' or \\nas\share\m.gguf`:           "open './m.gguf' or ./m.gguf",
 	"python clients/serve.py --data=../a/b $HOME/x/y":               "python ./serve.py --data=./b ./y",

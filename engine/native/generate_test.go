@@ -162,15 +162,15 @@ func TestSamplerDrawsFromTheTemperedDistribution(t *testing.T) {
 	} {
 		counts := map[engine.Token]float64{}
 		for i := range draws {
-			logits := slices.Repeat([]float32{float32(math.Inf(-1))}, kernel.Width)
-			logits[1], logits[9], logits[30] = 0, float32(math.Log(2)), float32(math.Log(3))
+			logits := slices.Repeat([]float32{float32(math.Inf(-1))}, 3*kernel.Width)
+			logits[1], logits[9], logits[70] = 0, float32(math.Log(2)), float32(math.Log(3))
 			seed, position := at(i)
 			s := sampler{kernels: kernel.Sets()[0], request: engine.Request{Temperature: 0.5, Seed: seed}}
 			token, err := s.sample(logits, position)
 			testkit.Must(t, err)
 			counts[token]++
 		}
-		for token, weight := range map[engine.Token]float64{1: 1, 9: 4, 30: 9} {
+		for token, weight := range map[engine.Token]float64{1: 1, 9: 4, 70: 9} {
 			if share := counts[token] / draws; math.Abs(share-weight/14) > 0.01 || len(counts) != 3 {
 				t.Errorf("%s, token %d has share %.3f of %v, want %.3f", name, token, share, counts, weight/14)
 			}

@@ -15,6 +15,9 @@ import (
 // greedyBelow is the temperature under which sampling is greedy in all but rounding.
 const greedyBelow = 1e-6
 
+// stretches is how many parts of the vocabulary have their weights summed apart.
+const stretches = 64
+
 var errNotFinite = errors.New("the model's logits are not finite, so its weights are damaged; download or convert it again")
 
 // A sampler chooses a reply's tokens. A draw depends on the seed and the position alone, and the
@@ -82,10 +85,19 @@ func (s *sampler) sample(logits []float32, position int) (engine.Token, error) {
 	if s.request.Temperature < greedyBelow {
 		return engine.Token(best), nil
 	}
-	total := s.kernels.Exp(logits, largest, float32(1/s.request.Temperature))
-	left := float64(total) * uniform(s.request.Seed, position)
-	for token, weight := range logits {
-		if left -= float64(weight); left < 0 {
+	// The draw skips whole stretches by their sums, as adding every weight is 1% of a small model's step.
+	var sums [stretches]float32
+	size, total := kernel.Padded((len(logits)+stretches-1)/stretches), 0.0
+	for i := 0; i*size < len(logits); i++ {
+		sums[i] = s.kernels.Exp(logits[i*size:min((i+1)*size, len(logits))], largest, float32(1/s.request.Temperature))
+		total += float64(sums[i])
+	}
+	left, token := total*uniform(s.request.Seed, position), 0
+	for i := 0; i < stretches && left >= float64(sums[i]); i++ {
+		left, token = left-float64(sums[i]), token+size
+	}
+	for ; token < len(logits); token++ {
+		if left -= float64(logits[token]); left < 0 {
 			return engine.Token(token), nil
 		}
 	}

@@ -3,6 +3,7 @@ package host
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -13,8 +14,11 @@ import (
 const (
 	// The buffer is several times the cache, so that nearly every line comes from memory.
 	leastBuffer, mostBuffer, cacheMultiple = 128 << 20, 2 << 30, 8
-	// bandwidthPasses are timed, and the fastest stands: whatever else ran can only have slowed one.
-	bandwidthPasses = 4
+	// Reading goes on through all the windows, and the fastest stands: whatever else ran can only
+	// have slowed one. Threads that start anew for each often share a core at first, and read half.
+	windows, window = 8, 20 * time.Millisecond
+	// pieceWords of each stream are read between looks at the clock.
+	pieceWords = 8 << 10
 	// Each thread reads several places at once, as one stream leaves the memory system part idle.
 	streams, lineWords = 4, 8
 )
@@ -23,7 +27,7 @@ const (
 func CacheBytes() int64 { return int64(max(0, cpuid.CPU.Cache.L3, cpuid.CPU.Cache.L2)) }
 
 // ReadBandwidth measures how fast all the cores together read memory, in 10⁹ bytes a second. It
-// takes about a tenth of a second, and returns nil if there is no memory to spare for that.
+// takes some tenths of a second, and returns nil if there is no memory to spare for that.
 func ReadBandwidth() *float64 {
 	size := min(max(leastBuffer, cacheMultiple*CacheBytes()), mostBuffer)
 	if AvailableMemory() < 2*size {
@@ -41,30 +45,48 @@ func ReadBandwidth() *float64 {
 			part[i] = uint64(i) + 1
 		}
 	})
-	best := 0.0
-	for range bandwidthPasses {
-		best = max(best, float64(size)/float64(inParallel(words, readLines)))
+	var read [windows]atomic.Int64
+	began := time.Now()
+	inParallel(words, func(part []uint64) {
+		var own [windows]int64
+		for at, pieces := 0, len(part)/streams/pieceWords; ; at = (at + 1) % pieces {
+			readPiece(part, at*pieceWords)
+			now := time.Since(began) / window
+			if now >= windows {
+				break
+			}
+			own[now] += 8 * streams * pieceWords
+		}
+		for i, bytes := range own {
+			read[i].Add(bytes)
+		}
+	})
+	var most int64
+	for i := range read {
+		most = max(most, read[i].Load())
 	}
-	return &best
+	if most == 0 { // the process was suspended throughout
+		return nil
+	}
+	return new(float64(most) / float64(window))
 }
 
-// inParallel gives each core its part of words, and returns how long they took.
-func inParallel(words []uint64, work func(part []uint64)) time.Duration {
+// inParallel gives each core its part of words.
+func inParallel(words []uint64, work func(part []uint64)) {
 	var threads sync.WaitGroup
-	count, began := DefaultThreads(), time.Now()
+	count := min(DefaultThreads(), len(words)/streams/pieceWords)
 	for i := range count {
 		threads.Go(func() { work(words[i*len(words)/count : (i+1)*len(words)/count]) })
 	}
 	threads.Wait()
-	return time.Since(began)
 }
 
-// readLines reads a word of each cache line, which fetches the whole line.
-func readLines(words []uint64) {
-	n := len(words) / streams
-	a, b, c, d := words[:n], words[n:][:n], words[2*n:][:n], words[3*n:][:n]
+// readPiece reads a word of each cache line, which fetches the whole line, from so far into each stream.
+func readPiece(words []uint64, at int) {
+	stream := func(i int) *[pieceWords]uint64 { return (*[pieceWords]uint64)(words[i*len(words)/streams+at:]) }
+	a, b, c, d := stream(0), stream(1), stream(2), stream(3)
 	var sum uint64
-	for i := 0; i < n; i += lineWords {
+	for i := 0; i < pieceWords; i += lineWords {
 		sum += a[i] + b[i] + c[i] + d[i]
 	}
 	runtime.KeepAlive(sum)

@@ -8,7 +8,7 @@ import (
 // multiplyBlock multiplies the block that starts at offset by an input block of each row. A K
 // type's products are scaled and added to the totals; the others' are left in the dots.
 func (t *tile) multiplyBlock(offset int) {
-	share := t.spanBytes() / t.blocks / t.perPanel() // of each panel, to prefetch meanwhile
+	share := t.spanBytes() / t.blocks / (t.perPanel() / 2) / t.groupPanels() // of each panel, to prefetch meanwhile
 	group := t.quadsPerScale()
 	if t.lanes == 8 {
 		group = t.quadsPerWord()
@@ -33,13 +33,18 @@ func (t *tile) multiplyBlock(offset int) {
 	advance(t.cursor, share)
 }
 
-// prefetch emits step's share, of so many, of the next bytes of both panels.
+// prefetch emits step's share, of so many, of the next bytes of every panel. A panel's turn comes
+// later than the one before it, so its prefetches lag by as much.
 func (t *tile) prefetch(bytes, step, steps int) {
+	panels := []Mem{t.cursor, t.cursor.Idx(t.gap, 1), t.cursor.Idx(t.gap, 2), t.cursor.Idx(t.thrice, 1)}[:t.groupPanels()]
+	var lines []Mem
 	for at := 0; at < bytes; at += 64 {
-		if at*steps/bytes == step {
-			PREFETCHT0(t.cursor.Offset(at))
-			PREFETCHT0(t.cursor.Idx(t.gap, 1).Offset(at - t.spanBytes()/2))
+		for i, panel := range panels {
+			lines = append(lines, panel.Offset(at-i*t.spanBytes()/len(panels)))
 		}
+	}
+	for _, line := range lines[step*len(lines)/steps : (step+1)*len(lines)/steps] {
+		PREFETCHT0(line)
 	}
 }
 

@@ -28,6 +28,23 @@ var codings = []coding{
 func (c coding) blockBytes() int { return headerBytes + c.bits*runBytes }
 func (c coding) spanBytes() int  { return c.factorCount*headerBytes + c.blocks*c.blockBytes() }
 
+// groupPanels is the most panels that a product reads together; see groupProduct in package kernel.
+func (c coding) groupPanels() int {
+	if c.blocks > 1 {
+		return 2
+	}
+	return 4
+}
+
+// prefetchLead is how far into the first panel, from the span being read, its prefetches start. A
+// longer one is slower. On AVX2, a K type's first lanes reach that span's end in a quarter of the time.
+func (c coding) prefetchLead() int {
+	if c.blocks > 1 {
+		return c.spanBytes()*3/4 + 1024
+	}
+	return max(c.spanBytes(), 1024)
+}
+
 // quadsPerScale is how many quads share an integer scale.
 func (c coding) quadsPerScale() int {
 	if c.bits == 6 {

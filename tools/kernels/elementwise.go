@@ -153,6 +153,10 @@ func (x *isa) deltaStep() {
 			q, k := pointer("q"), pointer("k")
 			zero(sum...)
 			loop("update", length("k"), 1, func() {
+				for at := 0; at < 4*panelWidth; at += 64 { // memory would be idle, so fetch the next panel
+					PREFETCHT0(row.Offset(at))
+				}
+				advance(row, 4*panelWidth)
 				VBROADCASTSS(k, key)
 				VBROADCASTSS(q, query)
 				for i := range sum {

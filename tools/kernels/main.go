@@ -43,7 +43,7 @@ func main() {
 		}
 		for _, rows := range []int{1, 2, 3, 4} {
 			for _, c := range codings {
-				x.mulPair(c, rows)
+				x.mulGroup(c, rows)
 			}
 		}
 	}

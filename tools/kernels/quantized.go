@@ -8,11 +8,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// prefetchDistance is the fewest bytes by which a quantised product's prefetches lead its reads.
-const prefetchDistance = 1024
-
 // A tile is a quantised product at work on two vectors of lanes, for each input row. That is a
-// whole panel on AVX-512; AVX2 takes each span in two halves. Two panels take turns, a span each.
+// whole panel on AVX-512; AVX2 takes each span in two halves. The panels of a group take turns, a span each.
 type tile struct {
 	*isa
 	coding
@@ -21,8 +18,10 @@ type tile struct {
 	block      Mem          // the one being read
 	half       reg.Register // twice the tile's first lane
 	cursor     Mem          // what to prefetch next from the first panel
-	gap        reg.Register // from the first panel to the second
+	gap        reg.Register // from one panel to the next
+	thrice     reg.Register // the gap
 	inputBytes int          // of a block
+	frames     Mem          // the sums of every panel
 	sums       Mem          // a panel of floats for each row, and then room for the totals
 
 	// These have an element for each row and vector.
@@ -33,56 +32,49 @@ type tile struct {
 	input, spare     reg.VecPhysical
 }
 
-func (x *isa) mulPair(c coding, rows int) {
-	const signature = "(out []float32, outStride int, in []byte, inStride int, data []byte, spans, outGap, dataGap int)"
+func (x *isa) mulGroup(c coding, rows int) {
+	const signature = "(out []float32, outStride int, in []byte, inStride int, data []byte, spans, panels, outGap, dataGap int)"
 	x.function(fmt.Sprintf("mul%sRows%d", c.name, rows), signature, func() {
 		t := x.newTile(c, rows)
 		zero(t.spare)
-		t.eachPanel("clear", t.gap, nil, func() {
+		t.eachPanel("clear", func() {
 			for i := range rows * x.perPanel() {
 				VMOVUPS(t.spare, t.sums.Offset(i*x.bytes()))
 			}
 		})
+		first := copyOf(t.block.Base)
 		loop("span", integer("spans"), 1, func() {
-			// The first half of the lanes reaches the end of the first panel's span in a quarter of the time.
-			LEAQ(t.block.Offset(c.spanBytes()*3/4+prefetchDistance), t.cursor.Base)
-			t.eachPanel("panel", t.gap, t.block.Base, t.span)
+			MOVQ(first, t.block.Base)
+			LEAQ(t.block.Offset(c.prefetchLead()), t.cursor.Base)
+			t.eachPanel("panel", func() {
+				t.span()
+				ADDQ(t.gap, t.block.Base)
+			})
 			t.in.advance(c.blocks * t.inputBytes)
-			advance(t.block, c.spanBytes())
+			ADDQ(U32(c.spanBytes()), first)
 		})
 		out, outGap := newStrided("out", 2, rows), integer("outGap")
 		SHLQ(U8(2), outGap)
-		t.eachPanel("store", outGap, out.bases[0], func() {
+		t.eachPanel("store", func() {
 			for i := range rows * x.perPanel() {
 				VMOVUPS(t.sums.Offset(i*x.bytes()), t.spare)
 				VMOVUPS(t.spare, out.row(i/x.perPanel()).Offset(i%x.perPanel()*x.bytes()))
 			}
+			ADDQ(outGap, out.bases[0])
 		})
 	})
 }
 
 func (t *tile) frameBytes() int { return t.rows * (4*panelWidth + 2*t.bytes()) }
 
-// eachPanel runs body for the first panel and, unless gap is 0, for the second: with its own sums,
-// and with pointer moved on by gap.
-func (t *tile) eachPanel(label string, gap, pointer reg.Register, body func()) {
-	second := copyOf(U32(0))
-	Label(label)
-	body()
-	TESTQ(gap, gap)
-	JZ(LabelRef(label + "Done"))
-	if pointer != nil {
-		ADDQ(gap, pointer)
-	}
-	advance(t.sums, t.frameBytes())
-	XORQ(U8(1), second)
-	JNZ(LabelRef(label))
-	if pointer != nil {
-		SUBQ(gap, pointer)
-		SUBQ(gap, pointer)
-	}
-	advance(t.sums, -2*t.frameBytes())
-	Label(label + "Done")
+// eachPanel runs body for every panel of the group, with its own sums.
+func (t *tile) eachPanel(label string, body func()) {
+	LEAQ(t.frames.Offset(63), t.sums.Base)
+	ANDQ(I8(-64), t.sums.Base)
+	loop(label, integer("panels"), 1, func() {
+		body()
+		advance(t.sums, t.frameBytes())
+	})
 }
 
 func (t *tile) span() {
@@ -109,7 +101,11 @@ func (x *isa) newTile(c coding, rows int) *tile {
 		block: pointer("data"), half: GP64(), cursor: Mem{Base: GP64()}, gap: integer("dataGap"),
 		input: x.vector(), spare: x.vector(),
 	}
-	t.sums = local(2 * t.frameBytes())
+	t.frames, t.sums, t.thrice = AllocLocal(c.groupPanels()*t.frameBytes()+64), Mem{Base: GP64()}, GP64()
+	// A lone panel has no gap. With this one, the streams of prefetches share out its next span.
+	CMPQ(integer("panels"), U8(1))
+	CMOVQEQ(copyOf(U32(2*c.spanBytes()/c.groupPanels())), t.gap)
+	LEAQ(Mem{Base: t.gap, Index: t.gap, Scale: 2}, t.thrice)
 	if c.bits == 8 && x.lanes == 8 {
 		t.inputBytes = splitBytes
 		return t

@@ -100,7 +100,7 @@ func (t *tile) splitSpan() {
 		in := t.in.row(r)
 		VBROADCASTSS(in.Offset(inputSums), start)
 		for quad := range quads {
-			t.prefetch(t.spanBytes()/2, r*quads+quad, t.rows*quads)
+			t.prefetch(t.spanBytes()/t.groupPanels(), r*quads+quad, t.rows*quads)
 			VBROADCASTSS(in.Offset(4*quad), t.input)
 			VBROADCASTSS(in.Offset(splitSigns+4*quad), signs)
 			for v, dot := range dots {
@@ -119,7 +119,7 @@ func (t *tile) splitSpan() {
 			t.addProduct(VFMADD213PS, t.sums.Offset(r*4*panelWidth+v*t.bytes()), dot, factors[v])
 		}
 	}
-	advance(t.cursor, t.spanBytes()/2)
+	advance(t.cursor, t.spanBytes()/t.groupPanels())
 }
 
 // addProduct adds dot × factor × the input register to sum.

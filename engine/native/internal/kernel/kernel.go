@@ -33,8 +33,8 @@ type Set struct {
 	mulPanels    [formatCount][]panelProduct
 	mulQuantized [codingCount][]quantizedProduct
 	// A set may have these in place of mulQuantized. If it has split, its Q8 products take split blocks.
-	mulPairs [codingCount][]pairProduct
-	split    func(dst, blocks []byte)
+	mulGroups [codingCount][]groupProduct
+	split     func(dst, blocks []byte)
 }
 
 // Sets returns the sets that this CPU can run, the fastest first. The last is plain Go.

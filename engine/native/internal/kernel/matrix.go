@@ -87,21 +87,26 @@ func (m *Matrix) SetRow(output int, source *Matrix, sourceOutput int) {
 	}
 }
 
-// pairedRows is the most rows for which a product waits on memory, and so takes panels in pairs.
-const pairedRows = 8
+const (
+	// groupedRows is the most rows for which a product waits on memory, and so takes panels in groups.
+	groupedRows = 8
+	// leastPartsEach keeps every thread busy: with fewer groups than that, panels are taken alone.
+	leastPartsEach = 2
+)
 
-// Parts returns how many calls of MulMatrix make a product with so many rows. Consecutive parts
-// read consecutive memory.
-func (s *Set) Parts(m *Matrix, rows int) int {
-	if m.rounding != 0 && s.mulPairs[m.coding] != nil && rows <= pairedRows {
-		return (m.Panels() + 1) / 2
+// Parts returns how many calls of MulMatrix should make a product with so many rows, on so many
+// threads. Consecutive parts read consecutive memory.
+func (s *Set) Parts(m *Matrix, rows, threads int) int {
+	groups := (m.Panels()-1)/m.coding.groupPanels() + 1
+	if m.rounding != 0 && s.mulGroups[m.coding] != nil && rows <= groupedRows && groups >= leastPartsEach*threads {
+		return groups
 	}
 	return m.Panels()
 }
 
-// MulMatrix computes a part of m's outputs for rows of in, starting at row first. It writes them to
-// their columns of out, starting at row 0.
-func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, part int) {
+// MulMatrix computes one of the Parts of m's outputs for rows of in, starting at row first. It writes
+// them to their columns of out, starting at row 0.
+func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, part, parts int) {
 	out = out.From(0, part*Width)
 	if m.rounding == 0 {
 		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: m.format, Data: m.panel(part), Stride: m.panelBytes, Depth: m.Inputs, Count: 1})
@@ -113,29 +118,32 @@ func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, part in
 	} else if m.coding == q8 && s.split != nil {
 		blocks, size = in.split, splitBytes
 	}
-	gap, stride := s.partnerGap(m, rows, part), in.Stride/blockValues*size
+	g, stride := m.group(part, parts), in.Stride/blockValues*size
 	_ = blocks[(first+rows-1)*stride+m.Inputs/blockValues*size-1]
-	s.mulBlocks(out, gap, blocks[first*stride:], stride, rows, m, part, gap)
+	s.mulBlocks(out, g.gap, blocks[first*stride:], stride, rows, m, g)
 }
 
-// partnerGap returns how many panels lie from a part's first to its second, or 0 if it has only one.
-func (s *Set) partnerGap(m *Matrix, rows, part int) int {
-	if gap := s.Parts(m, rows); part+gap < m.Panels() {
-		return gap
+// A group is the panels of a part: so many from the first, gap apart.
+type group struct{ first, panels, gap int }
+
+func (m *Matrix) group(part, parts int) group {
+	panels := (m.Panels() - part + parts - 1) / parts
+	if panels > m.coding.groupPanels() {
+		panic("kernel: a product has too few parts")
 	}
-	return 0
+	return group{part, panels, parts}
 }
 
-// mulBlocks multiplies rows of input blocks by a panel and its partner. Both gaps count panels.
-func (s *Set) mulBlocks(out Rows, outGap int, blocks []byte, stride, rows int, m *Matrix, panel, gap int) {
-	_ = out.Data[(rows-1)*out.Stride+(outGap+1)*Width-1]
-	data, spans := m.panel(panel), m.Inputs/blockValues/layouts[m.coding].blocks
-	singles, pairs := s.mulQuantized[m.coding], s.mulPairs[m.coding]
+// mulBlocks multiplies rows of input blocks by a group, whose outputs lie outGap panels apart.
+func (s *Set) mulBlocks(out Rows, outGap int, blocks []byte, stride, rows int, m *Matrix, g group) {
+	_ = out.Data[(rows-1)*out.Stride+((g.panels-1)*outGap+1)*Width-1]
+	data, spans := m.panel(g.first), m.Inputs/blockValues/layouts[m.coding].blocks
+	singles, groups := s.mulQuantized[m.coding], s.mulGroups[m.coding]
 	for row, tile := 0, 0; row < rows; row += tile {
 		to, from := out.Data[row*out.Stride:], blocks[row*stride:]
-		if pairs != nil {
-			tile = min(rows-row, len(pairs)-1)
-			pairs[tile](to, out.Stride, from, stride, data, spans, outGap*Width, gap*m.panelBytes)
+		if groups != nil {
+			tile = min(rows-row, len(groups)-1)
+			groups[tile](to, out.Stride, from, stride, data, spans, g.panels, outGap*Width, g.gap*m.panelBytes)
 			continue
 		}
 		for tile = min(rows-row, len(singles)-1); singles[tile] == nil; {

@@ -31,6 +31,14 @@ func decoded(t gguf.Tensor) Rows {
 	return weights
 }
 
+// mulWhole is all of a product, on one thread.
+func mulWhole(s *Set, out Rows, in *Input, first, rows int, m *Matrix) {
+	parts := s.Parts(m, rows, 1)
+	for part := range parts {
+		s.MulMatrix(out, in, first, rows, m, part, parts)
+	}
+}
+
 // multiply returns x times m, computed so many rows at a time.
 func multiply(s *Set, x Rows, m *Matrix, batch int) []float32 {
 	rows := len(x.Data) / x.Stride
@@ -42,9 +50,7 @@ func multiply(s *Set, x Rows, m *Matrix, batch int) []float32 {
 		s.Seal(&in, row)
 	}
 	for first := 0; first < rows; first += batch {
-		for part := range s.Parts(m, min(batch, rows-first)) {
-			s.MulMatrix(out.From(first, 0), &in, first, min(batch, rows-first), m, part)
-		}
+		mulWhole(s, out.From(first, 0), &in, first, min(batch, rows-first), m)
 	}
 	return out.Data
 }
@@ -65,7 +71,7 @@ func exactly(x Rows, t gguf.Tensor) []float32 {
 }
 
 func TestMatrixProductsMatchTheDecodedWeightsAndIgnoreBatchSize(t *testing.T) {
-	const rows, inputs, outputs = 11, 2 * spanValues, 77
+	const rows, inputs, outputs = 11, 2 * spanValues, 10*Width + 13 // whole groups, and a short one
 	// These inputs lose nothing by either rounding: whole steps, with 127 of them in every block.
 	random := rand.New(rand.NewPCG(6, 0))
 	x := Rows{guarded[float32](rows * inputs), inputs}
@@ -93,7 +99,7 @@ func TestMatrixProductsMatchTheDecodedWeightsAndIgnoreBatchSize(t *testing.T) {
 }
 
 func TestARefinedInputIsAsGoodAsFloats(t *testing.T) {
-	const rows, inputs, outputs = 11, 2 * spanValues, 77
+	const rows, inputs, outputs = 11, 2 * spanValues, 4*Width + 13 // whole groups, and a lone panel
 	tensor, in := randomTensor(gguf.Q6_K, inputs, outputs), NewInput(rows, inputs, bySpan)
 	copy(in.Data, floats(rand.New(rand.NewPCG(7, 0)), rows*inputs))
 	m, r := packed(tensor), NewRefined(rows, 2*inputs, 2)
@@ -103,9 +109,9 @@ func TestARefinedInputIsAsGoodAsFloats(t *testing.T) {
 			s.Refine(r, &in, row)
 		}
 		multiply := func(rows int) []float32 {
-			out := NewRows(rows, outputs)
-			for part := range s.Parts(m, rows) {
-				s.MulRefined(out, r, rows, m, part, part%2)
+			out, parts := NewRows(rows, outputs), s.Parts(m, rows, 1)
+			for part := range parts {
+				s.MulRefined(out, r, rows, m, part, parts, part%2)
 			}
 			return out.Data
 		}
@@ -115,6 +121,17 @@ func TestARefinedInputIsAsGoodAsFloats(t *testing.T) {
 			assertClose(t, fmt.Sprint(few, " rows"), got, multiply(few), 0)
 		}
 	})
+}
+
+func TestEveryThreadGetsAPartOfANarrowMatrix(t *testing.T) {
+	m := newMatrix(gguf.Q8_0, spanValues, 1024)
+	for _, s := range Sets() {
+		for threads := 1; threads <= m.Panels(); threads++ {
+			if parts := s.Parts(m, 1, threads); parts < threads {
+				t.Errorf("%s: %d parts for %d threads", s.Name, parts, threads)
+			}
+		}
+	}
 }
 
 // Some kernels add products in 16 bits for as long as the largest of them cannot overflow.

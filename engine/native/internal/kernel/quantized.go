@@ -11,10 +11,20 @@ import (
 // Width outputs for each row. outStride counts floats, and inStride bytes.
 type quantizedProduct func(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
 
-// A pairProduct also multiplies by a second panel, dataGap bytes on, whose outputs lie outGap floats
-// on. With gaps of 0 there is none. It reads the two together: a core fetches two streams from
+// A groupProduct multiplies by up to its coding's groupPanels, which lie dataGap bytes apart and
+// whose outputs lie outGap floats apart. It reads them together: a core fetches four streams from
 // memory about a third faster than one.
-type pairProduct func(out []float32, outStride int, in []byte, inStride int, data []byte, spans, outGap, dataGap int)
+type groupProduct func(out []float32, outStride int, in []byte, inStride int, data []byte, spans, panels, outGap, dataGap int)
+
+const mostGroupPanels = 4
+
+// groupPanels is fewer for the K types, whose long spans are slower four at a time.
+func (c coding) groupPanels() int {
+	if layouts[c].blocks > 1 {
+		return 2
+	}
+	return mostGroupPanels
+}
 
 // mulQuantized is the product of one row. Within a span every sum is an exact integer, so a twin
 // may add in any order; it must only scale the spans alike for every number of rows.

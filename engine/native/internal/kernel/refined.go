@@ -19,7 +19,7 @@ const refinedTile = 2
 
 // NewRefined allocates n rows of up to size values, for so many workers.
 func NewRefined(n, size, workers int) *Refined {
-	return &Refined{NewRows(n, size), make([]byte, 2*n*size/blockValues*inputBytes), NewRows(workers, 2*refinedTile*2*Width)}
+	return &Refined{NewRows(n, size), make([]byte, 2*n*size/blockValues*inputBytes), NewRows(workers, 2*refinedTile*mostGroupPanels*Width)}
 }
 
 // WantsRefined reports whether m should be given to MulRefined where its error carries on.
@@ -41,17 +41,17 @@ func (s *Set) Refine(r *Refined, in *Input, row int) {
 }
 
 // MulRefined is MulMatrix for the first rows of r, and a matrix of a K type.
-func (s *Set) MulRefined(out Rows, r *Refined, rows int, m *Matrix, part, worker int) {
-	gap, stride := s.partnerGap(m, rows, part), m.Inputs/blockValues*inputBytes
-	spill := Rows{r.spills.Row(worker), 2 * Width}
+func (s *Set) MulRefined(out Rows, r *Refined, rows int, m *Matrix, part, parts, worker int) {
+	g, stride := m.group(part, parts), m.Inputs/blockValues*inputBytes
+	spill := Rows{r.spills.Row(worker), mostGroupPanels * Width}
 	for first := 0; first < rows; first += refinedTile {
 		tile := min(refinedTile, rows-first)
-		s.mulBlocks(spill, min(gap, 1), r.blocks[2*first*stride:][:2*tile*stride], stride, 2*tile, m, part, gap)
+		s.mulBlocks(spill, 1, r.blocks[2*first*stride:][:2*tile*stride], stride, 2*tile, m, g)
 		for row := range tile {
 			sums := spill.Row(2 * row)
 			s.Add(sums, spill.Row(2*row+1))
-			if copy(out.Row(first + row)[part*Width:], sums[:Width]); gap > 0 {
-				copy(out.Row(first + row)[(part+gap)*Width:], sums[Width:])
+			for i := range g.panels {
+				copy(out.Row(first + row)[(part+i*g.gap)*Width:], sums[i*Width:][:Width])
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func avx2Set() *Set {
 		Name: "avx2", sumSquares: sumSquaresAVX2, largest: largestAVX2, mul: mulAVX2,
 		mulAdd: mulAddAVX2, blend: blendAVX2, gate: gateAVX2, exp: expAVX2,
 		deltaStep: deltaStepAVX2, quantize: quantizeAVX2, narrow: narrowAVX2, split: splitAVX2,
-		mulPairs: [codingCount][]pairProduct{
+		mulGroups: [codingCount][]groupProduct{
 			q8:  {1: mulQ8Rows1AVX2, mulQ8Rows2AVX2, mulQ8Rows3AVX2, mulQ8Rows4AVX2},
 			q4:  {1: mulQ4Rows1AVX2, mulQ4Rows2AVX2, mulQ4Rows3AVX2, mulQ4Rows4AVX2},
 			q5:  {1: mulQ5Rows1AVX2, mulQ5Rows2AVX2, mulQ5Rows3AVX2, mulQ5Rows4AVX2},
@@ -42,7 +42,7 @@ func avx512Set() *Set {
 		Name: "avx512", sumSquares: sumSquaresAVX512, largest: largestAVX512, mul: mulAVX512,
 		mulAdd: mulAddAVX512, blend: blendAVX512, gate: gateAVX512, exp: expAVX512,
 		deltaStep: deltaStepAVX512, quantize: quantizeAVX512, narrow: narrowAVX512,
-		mulPairs: [codingCount][]pairProduct{
+		mulGroups: [codingCount][]groupProduct{
 			q8:  {1: mulQ8Rows1AVX512, mulQ8Rows2AVX512, mulQ8Rows3AVX512, mulQ8Rows4AVX512},
 			q4:  {1: mulQ4Rows1AVX512, mulQ4Rows2AVX512, mulQ4Rows3AVX512, mulQ4Rows4AVX512},
 			q5:  {1: mulQ5Rows1AVX512, mulQ5Rows2AVX512, mulQ5Rows3AVX512, mulQ5Rows4AVX512},

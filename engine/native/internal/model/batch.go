@@ -119,7 +119,7 @@ func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, refined bool,
 	*j = productJob{s: s, in: in, first: first, rows: rows, refined: refined, products: append(j.products[:0], products...)}
 	bytes := 0
 	for _, p := range products {
-		j.parts += s.kernels.Parts(p.matrix, rows)
+		j.parts += s.kernels.Parts(p.matrix, rows, s.pool.Size())
 		bytes += p.matrix.Panels() * p.matrix.PanelBytes()
 	}
 	j.tasks = min(j.parts, max(1, rows*bytes/bytesPerTask))
@@ -129,12 +129,12 @@ func (s *Sequence) multiplyRows(in *kernel.Input, first, rows int, refined bool,
 func (j *productJob) Do(task, worker int) {
 	from, to := task*j.parts/j.tasks, (task+1)*j.parts/j.tasks
 	for _, p := range j.products {
-		parts := j.s.kernels.Parts(p.matrix, j.rows)
+		parts := j.s.kernels.Parts(p.matrix, j.rows, j.s.pool.Size())
 		for part := max(from, 0); part < min(to, parts); part++ {
 			if j.refined && p.matrix.WantsRefined() {
-				j.s.kernels.MulRefined(p.out, j.s.refined, j.rows, p.matrix, part, worker)
+				j.s.kernels.MulRefined(p.out, j.s.refined, j.rows, p.matrix, part, parts, worker)
 			} else {
-				j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, part)
+				j.s.kernels.MulMatrix(p.out, j.in, j.first, j.rows, p.matrix, part, parts)
 			}
 		}
 		from, to = from-parts, to-parts

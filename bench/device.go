@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/decodebench/decodebench/internal/host"
 
@@ -85,6 +86,12 @@ func (d deviceUse) peak(t results.Telemetry) *results.Peak {
 	default:
 		return &results.Peak{Bytes: *t.MemoryBytes - d.others}
 	}
+}
+
+// isLong reports whether a sample is worth a reading of the bandwidth to itself. On a shared host
+// that can halve within seconds, but a reading takes some tenths of one.
+func isLong(s results.Sample) bool {
+	return len(s.Deliveries) > 0 && s.Deliveries[len(s.Deliveries)-1].At >= 2*time.Second
 }
 
 // bandwidthFor measures the host's bandwidth if that may be what limits a cell, and otherwise returns 0.

@@ -41,6 +41,8 @@ type world struct {
 	// bind may say that some of the engine's settings are fixed.
 	bind    func(*Engine)
 	devices map[string]Device
+	// bandwidth, if set, is the host's.
+	bandwidth func() *float64
 	// bytesPerToken, if set, takes the tokenizer away. A text prompt then has a frame of 20 tokens.
 	bytesPerToken float64
 
@@ -217,7 +219,7 @@ func (w *world) plan(memory int64, settings ...string) (*Plan, error) {
 	}
 	return NewPlan(Sweep{
 		Config: config, Workloads: []*workloads.Workload{workload}, Memory: memory,
-		Engines: []Engine{e}, Devices: w.devices, Clock: func() time.Time { return w.now },
+		Engines: []Engine{e}, Devices: w.devices, Bandwidth: w.bandwidth, Clock: func() time.Time { return w.now },
 	})
 }
 

@@ -128,3 +128,20 @@ func TestACellIsNeverAMeasurementOfSomethingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestBandwidthIsReadAfterPrimesAndLongSamples(t *testing.T) {
+	w := &world{t: t, slowdown: func(*fake) float64 { return 30 }} // 1.4 s a sample at 1k, and 2.2 s at 2k
+	w.bind = func(e *Engine) { e.Model.StepBytes = func(results.Cell) (int64, error) { return 1 << 40, nil } }
+	w.bandwidth = func() *float64 {
+		if slices.ContainsFunc(w.launched, func(e *fake) bool { return !e.suspended && !e.closed }) {
+			t.Error("an engine is awake during a reading")
+		}
+		return new(40.0)
+	}
+	file, _ := w.sweep("draft", "0", "runs", "4")
+	for _, s := range file.Samples {
+		if context := file.Header.Cells[s.Cell].Context; (s.BandwidthGBps == 40) != (s.Prime || context == 2048) {
+			t.Errorf("at %d, with prime %v, the reading is %v", context, s.Prime, s.BandwidthGBps)
+		}
+	}
+}

@@ -38,8 +38,8 @@ func (l *launch) takeTurn(ctx context.Context, b block, index, order int) error 
 	} else if err != nil {
 		return l.fail(ctx, err, cell)
 	}
-	if b.prime && len(samples) > 0 {
-		samples[len(samples)-1].BandwidthGBps = l.bandwidthFor(cell)
+	if last := len(samples) - 1; last >= 0 && (b.prime || isLong(samples[last])) {
+		samples[last].BandwidthGBps = l.bandwidthFor(cell)
 	}
 	for _, sample := range samples {
 		sample.Cell, sample.Launch, sample.Block, sample.Order = cell, l.id, index, order

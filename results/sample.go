@@ -48,7 +48,7 @@ type Sample struct {
 	PeakRSS       *Peak         `json:"peak_rss,omitempty"`
 	PeakDevice    *Peak         `json:"peak_device,omitempty"`
 	Telemetry     Telemetry     `json:"telemetry,omitzero"`
-	// BandwidthGBps is the host's read bandwidth just after a prime, with every engine idle.
+	// BandwidthGBps is the host's read bandwidth just after a prime or a long sample, with every engine idle.
 	BandwidthGBps float64 `json:"bandwidth_gbps,omitempty"`
 
 	digest *digest // set only within SummarizeFile, which keeps just the first and last deliveries

@@ -149,10 +149,15 @@ func otherFinding(t *test) string {
 	return fmt.Sprintf("%s %s, from %s to %s.", name, moved(change), bytes(t.Base), bytes(t.Head))
 }
 
+// hopeless is a margin so wide, a factor of 100, that the detectable loss is not worth its digits.
+const hopeless = 2 * math.Ln10
+
 // doubt says what an inconclusive test could have seen, and what it would take.
 func (j *judge) doubt(t *test, seconds *float64) string {
 	var seen string
-	if t.Detectable != nil {
+	if t.Detectable != nil && t.margin(t.loss, t.alarm) > hopeless {
+		seen = "This run was too short to show any likely loss."
+	} else if t.Detectable != nil {
 		seen = fmt.Sprintf("The smallest loss that this run could have shown is %s.", percent(*t.Detectable))
 	}
 	if j.stored {

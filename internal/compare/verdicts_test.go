@@ -69,6 +69,8 @@ func TestAnInconclusiveRunSaysWhatItWouldTake(t *testing.T) {
 		t.Fatalf("%s: %s", c.Verdict, c.Summary)
 	}
 	assertContains(t, c.Summary, "The smallest loss that this run could have shown is", "A verdict would need about")
+	c, _ = gate(t, &fake.Machine{Seed: 1, LaunchNoise: 0.4}, fake.Config(t, "context", "512", "draft", "0", "runs", "2"), fake.Healthy(), fake.Healthy())
+	assertContains(t, c.Summary, "This run was too short to show any likely loss.")
 	if c, _ = gate(t, noisy(), fake.Config(t, append(settings, "1h")...), fake.Healthy(), fake.Healthy()); c.Verdict != Pass {
 		t.Errorf("with time enough: %s", c.Summary)
 	}

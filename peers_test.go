@@ -40,11 +40,19 @@ func BenchmarkPeers(b *testing.B) {
 // BenchmarkDraftSteps prints what a step with drafts costs in plain steps.
 func BenchmarkDraftSteps(b *testing.B) {
 	for _, quant := range []string{"q8_0", "q4_k_m"} {
-		s := keepingModels(b).summary("sweep", "--model", "synth:qwen3.5-0.8b:"+quant, "--context", "512", "--draft", "0,1,3", "--tokens", "24", "--runs", "6")
-		for _, c := range s.Cells[1:] {
-			fmt.Printf("%s, draft %v: a step costs %s\n", quant, c.Draft, withInterval(c.StepCost, c.StepCostLow, c.StepCostHigh, 0))
+		s := keepingModels(b).summary("sweep", "--model", "synth:qwen3.5-0.8b:"+quant, "--context", cmp.Or(os.Getenv("CONTEXTS"), "512,8k"),
+			"--draft", "0,1,3", "--tokens", "24", "--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--out", newResult(b, "drafts"))
+		for _, c := range s.Cells {
+			if c.Draft > 0 {
+				fmt.Printf("%s at %d, draft %v: a step costs %s\n", quant, c.Context, c.Draft, withInterval(c.StepCost, c.StepCostLow, c.StepCostHigh, 0))
+			}
 		}
 	}
+}
+
+// newResult names a file in the folder KEEP, or in a temporary one.
+func newResult(b *testing.B, kind string) string {
+	return filepath.Join(cmp.Or(os.Getenv("KEEP"), b.TempDir()), fmt.Sprint(kind, "-", time.Now().UnixNano(), ".jsonl"))
 }
 
 // keepingModels returns a user with the real cache, as these models take a while to write.
@@ -67,7 +75,7 @@ func withInterval(value, low, high *float64, plus float64) string {
 }
 
 func comparePeer(b *testing.B, peer, model, contexts string) {
-	u, out := keepingModels(b), filepath.Join(cmp.Or(os.Getenv("KEEP"), b.TempDir()), fmt.Sprint("peer-", time.Now().UnixNano(), ".jsonl"))
+	u, out := keepingModels(b), newResult(b, "peer")
 	c, _ := u.comparison("compare", peer, "native", "--model", model, "--context", contexts, "--draft", "0", "--tokens", "64",
 		"--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--out", out)
 	file, err := results.Open(out)

@@ -21,7 +21,7 @@ import (
 )
 
 // BenchmarkPeers prints the rows of docs/performance.md. PEERS has engine specs with ; between them.
-// CONTEXTS and RUNS shorten a run, which otherwise takes hours on a small machine.
+// CONTEXTS, RUNS and BUDGET shorten a run, which otherwise takes hours on a small machine.
 func BenchmarkPeers(b *testing.B) {
 	if os.Getenv("PEERS") == "" {
 		b.Skip("name the engines to compare with, as in: make bench PEERS='llamacpp:/opt/ik/llama-server -rtr;ollama'")
@@ -77,7 +77,7 @@ func withInterval(value, low, high *float64, plus float64) string {
 func comparePeer(b *testing.B, peer, model, contexts string) {
 	u, out := keepingModels(b), newResult(b, "peer")
 	c, _ := u.comparison("compare", peer, "native", "--model", model, "--context", contexts, "--draft", "0", "--tokens", "64",
-		"--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--out", out)
+		"--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--budget", cmp.Or(os.Getenv("BUDGET"), "auto"), "--out", out)
 	file, err := results.Open(out)
 	testkit.Must(b, err)
 	weights, err := models.Resolve(b.Context(), model, progress.Reporter{Out: b.Output()})

@@ -84,6 +84,9 @@ func (j *judge) compare(seconds *float64) {
 // cutShort returns the round that the end of the run cut into before it came back down to a pair, or
 // 0. What little it has of the pair would be a poor unit.
 func (j *judge) cutShort(p *pair) int {
+	if end := j.head.file.End; end != nil && end.Reason == results.EndedRuns { // its last launch may just have had fewer to take
+		return 0
+	}
 	isDown := func(o results.Observation) bool { return o.Down }
 	if j.stored || p.head == nil || !slices.ContainsFunc(p.head.seen, isDown) || !slices.ContainsFunc(p.base.seen, isDown) {
 		return 0

@@ -162,3 +162,12 @@ func TestVerdictsAgreeWithTheirIntervals(t *testing.T) {
 		}
 	})
 }
+
+func TestAShorterLastLaunchOfAFixedNumberOfRunsCounts(t *testing.T) {
+	for _, runs := range []string{"4", "5", "8"} {
+		c, file := gate(t, &fake.Machine{Seed: 1}, fake.Config(t, "context", "512", "draft", "0", "runs", runs), fake.Healthy(), fake.Healthy())
+		if got := c.Changes[0].Launches; got != 3 || file.Rounds() != 3 {
+			t.Errorf("%s runs: %d launches of %d were judged", runs, got, file.Rounds())
+		}
+	}
+}

@@ -30,7 +30,7 @@ func BenchmarkPeers(b *testing.B) {
 		for _, quant := range []string{"q8_0", "q4_k_m"} {
 			b.Run(name+"/"+quant, func(b *testing.B) {
 				for peer := range strings.SplitSeq(os.Getenv("PEERS"), ";") {
-					comparePeer(b, peer, "synth:"+name+":"+quant, cmp.Or(os.Getenv("CONTEXTS"), contexts))
+					comparePeer(b, peer, "synth:"+name+":"+quant, contexts)
 				}
 			})
 		}
@@ -40,13 +40,21 @@ func BenchmarkPeers(b *testing.B) {
 // BenchmarkDraftSteps prints what a step with drafts costs in plain steps.
 func BenchmarkDraftSteps(b *testing.B) {
 	for _, quant := range []string{"q8_0", "q4_k_m"} {
-		s := keepingModels(b).summary("sweep", "--model", "synth:qwen3.5-0.8b:"+quant, "--context", cmp.Or(os.Getenv("CONTEXTS"), "512,8k"),
-			"--draft", "0,1,3", "--tokens", "24", "--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--out", newResult(b, "drafts"))
-		for _, c := range s.Cells {
-			if c.Draft > 0 {
-				fmt.Printf("%s at %d, draft %v: a step costs %s\n", quant, c.Context, c.Draft, withInterval(c.StepCost, c.StepCostLow, c.StepCostHigh, 0))
+		b.Run(quant, func(b *testing.B) {
+			args := []string{"sweep", "--model", "synth:qwen3.5-0.8b:" + quant, "--draft", "0,1,3", "--tokens", "24", "--out", newResult(b, "drafts")}
+			for _, c := range keepingModels(b).summary(append(args, extent("512,8k")...)...).Cells {
+				if c.Draft > 0 {
+					fmt.Printf("%s at %d, draft %v: a step costs %s\n", quant, c.Context, c.Draft, withInterval(c.StepCost, c.StepCostLow, c.StepCostHigh, 0))
+				}
 			}
-		}
+		})
+	}
+}
+
+// extent returns the flags that say how much to measure.
+func extent(contexts string) []string {
+	return []string{
+		"--context", cmp.Or(os.Getenv("CONTEXTS"), contexts), "--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--budget", cmp.Or(os.Getenv("BUDGET"), "auto"),
 	}
 }
 
@@ -76,8 +84,8 @@ func withInterval(value, low, high *float64, plus float64) string {
 
 func comparePeer(b *testing.B, peer, model, contexts string) {
 	u, out := keepingModels(b), newResult(b, "peer")
-	c, _ := u.comparison("compare", peer, "native", "--model", model, "--context", contexts, "--draft", "0", "--tokens", "64",
-		"--runs", cmp.Or(os.Getenv("RUNS"), "12"), "--budget", cmp.Or(os.Getenv("BUDGET"), "auto"), "--out", out)
+	args := []string{"compare", peer, "native", "--model", model, "--draft", "0", "--tokens", "64", "--out", out}
+	c, _ := u.comparison(append(args, extent(contexts)...)...)
 	file, err := results.Open(out)
 	testkit.Must(b, err)
 	weights, err := models.Resolve(b.Context(), model, progress.Reporter{Out: b.Output()})

@@ -2,13 +2,14 @@ package kernel
 
 import (
 	"fmt"
-	"github.com/decodebench/decodebench/internal/gguf"
-	"github.com/decodebench/decodebench/internal/host"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/decodebench/decodebench/internal/gguf"
+	"github.com/decodebench/decodebench/internal/host"
 )
 
 // BenchmarkMulMatrix is the arithmetic alone: one thread, on weights that stay in cache.
@@ -37,7 +38,7 @@ func BenchmarkMulMatrix(b *testing.B) {
 // BenchmarkStream is a decoding step's reading: every core takes one row through its own weights,
 // which are far larger than the cache. It reports their speed as a share of plain reading.
 func BenchmarkStream(b *testing.B) {
-	const inputs, outputs, threadBytes = 1024, 3584, 256 << 20
+	const inputs, outputs, threadBytes, passes = 1024, 3584, 256 << 20, 4
 	s := Sets()[0]
 	for _, kind := range []gguf.Type{gguf.Q8_0, gguf.Q4_0, gguf.Q4_K, gguf.Q6_K} {
 		tensor, matrices := randomTensor(kind, inputs, outputs), make([][]*Matrix, host.DefaultThreads())
@@ -57,8 +58,10 @@ func BenchmarkStream(b *testing.B) {
 			b.Run(fmt.Sprintf("%v/rows=%d", kind, rows), func(b *testing.B) {
 				var shares []float64
 				for b.Loop() {
-					bandwidth, began := *host.ReadBandwidth(), time.Now()
-					const passes = 4
+					bandwidth, began := host.ReadBandwidth(), time.Now()
+					if bandwidth == nil {
+						b.Skip("there is no memory to spare for measuring the bandwidth")
+					}
 					var threads sync.WaitGroup
 					for _, own := range matrices {
 						threads.Go(func() {
@@ -69,7 +72,7 @@ func BenchmarkStream(b *testing.B) {
 						})
 					}
 					threads.Wait()
-					shares = append(shares, float64(passes*bytes)/float64(time.Since(began))/bandwidth)
+					shares = append(shares, float64(passes*bytes)/float64(time.Since(began))/(*bandwidth))
 				}
 				slices.Sort(shares)
 				b.ReportMetric(100*shares[len(shares)/2], "%bandwidth")

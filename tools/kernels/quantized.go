@@ -102,7 +102,7 @@ func (x *isa) newTile(c coding, rows int) *tile {
 		input: x.vector(), spare: x.vector(),
 	}
 	t.frames, t.sums, t.thrice = AllocLocal(c.groupPanels()*t.frameBytes()+64), Mem{Base: GP64()}, GP64()
-	// A lone panel has no gap. With this one, the streams of prefetches share out its next span.
+	// A lone panel's gap leads nowhere, so it is set for the streams of prefetches to share out its next span.
 	CMPQ(integer("panels"), U8(1))
 	CMOVQEQ(copyOf(U32(2*c.spanBytes()/c.groupPanels())), t.gap)
 	LEAQ(Mem{Base: t.gap, Index: t.gap, Scale: 2}, t.thrice)

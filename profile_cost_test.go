@@ -22,7 +22,7 @@ func BenchmarkProfileCoverageAndCost(b *testing.B) {
 	for _, c := range []struct {
 		model         string
 		tokens, pairs int
-	}{{models.Embedded, 128, 150}, {"synth:qwen3.5-0.8b:q8_0", 8, 50}} {
+	}{{models.Embedded, 128, 1000}, {"synth:qwen3.5-0.8b:q8_0", 8, 200}} {
 		b.Run(c.model, func(b *testing.B) {
 			decode := decoderAt512(b, c.model, c.tokens)
 			decode(false)

@@ -122,7 +122,8 @@ func (l *loader) block(layer int) block {
 }
 
 // forward runs the block on the batch. Its last update is left pending, for the next norm to add
-// to the residual in the same sweep; pending says that the block before left one.
+// to the residual in the same sweep; pending says that the block before left one. The meter is
+// left at the feed-forward.
 func (b *block) forward(s *Sequence, pending bool) {
 	s.pool.Meter.Enter(b.mixer.operation())
 	s.normalize(&s.normed, b.mixerNorm, pending)
@@ -132,7 +133,6 @@ func (b *block) forward(s *Sequence, pending bool) {
 	s.multiply(&s.normed, product{b.gate, s.gate}, product{b.up, s.activation.Rows})
 	s.eachRow(b)
 	s.multiply(&s.activation, product{b.down, s.update})
-	s.pool.Meter.Enter(meter.Other)
 }
 
 // doRow is the activation, SwiGLU.

@@ -3,6 +3,7 @@ package model
 import (
 	"github.com/decodebench/decodebench/engine"
 	"github.com/decodebench/decodebench/engine/native/internal/kernel"
+	"github.com/decodebench/decodebench/engine/native/internal/meter"
 )
 
 // mtp is the multi-token prediction block. At each position it takes that token and the normed
@@ -72,6 +73,7 @@ func (s *Sequence) Draft(window []engine.Token) error {
 		m.joinRow(s, 0, before)
 		s.multiply(&s.joined, product{m.join, s.residual})
 		m.block.forward(s, false)
+		s.pool.Meter.Enter(meter.Other)
 		s.normalize(&s.hidden, m.head.norm, true)
 		window[i+1] = s.shortlist.likeliest(s)
 		before = s.hidden.Row(0)

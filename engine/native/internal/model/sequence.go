@@ -129,6 +129,7 @@ func (s *Sequence) forward(tokens []engine.Token, tentative bool) error {
 	for i := range s.blocks {
 		s.blocks[i].forward(s, i > 0)
 	}
+	s.pool.Meter.Enter(meter.Other)
 	s.normalize(&s.hidden, s.head.norm, true)
 	return nil
 }

@@ -133,10 +133,10 @@ func (p *Pool) drain(worker int) {
 			done++
 		}
 	}
+	p.unfinished.Add(-done)
 	if waiting != nil {
 		pprof.SetGoroutineLabels(waiting)
 	}
-	p.unfinished.Add(-done)
 }
 
 func (p *Pool) serve(worker int) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -24,34 +23,34 @@ var (
 	formats   = []format{f32, f16, bf16, q8ByRow, q8ByLanes}
 )
 
+// strands is how many places a panel's rows are dealt among, dataStride bytes apart.
+const strands = 4
+
 // A pass is a float product at work on some of a panel's lanes, for every input row.
 type pass struct {
 	*isa
 	format
-	first        int                 // the panel's vector that it starts at
-	sums         [][]reg.VecPhysical // by row and vector
-	values       []reg.VecPhysical
-	input        reg.VecPhysical
-	scales       Mem // of Q8ByLanes, as floats
-	panel, ahead Mem
-	pace, gap    reg.Register // of the prefetches: their step, and from one to the other
+	first  int                 // the panel's vector that it starts at
+	sums   [][]reg.VecPhysical // by row and vector
+	values []reg.VecPhysical
+	input  reg.VecPhysical
+	scales Mem     // of Q8ByLanes, as floats
+	ahead  strided // the next prefetch in each strand
+	pace   reg.Register
 }
 
 func (x *isa) mulPanels(f format, rows int) {
-	const signature = "(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)"
+	const signature = "(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)"
 	x.function(fmt.Sprintf("mul%sRows%d", f.name, rows), signature, func() {
 		vectors := x.perPanel()
 		if (rows+1)*vectors >= x.registers {
 			vectors /= 2
 		}
-		p := pass{isa: x, format: f, values: x.vectors(vectors), input: x.vector(), panel: pointer("data"), pace: integer("pace")}
+		p := pass{isa: x, format: f, values: x.vectors(vectors), input: x.vector(), ahead: newStrided("data", 0, strands), pace: integer("pace")}
 		for range rows {
 			p.sums = append(p.sums, x.vectors(vectors))
 		}
-		p.gap = integer("depth")
-		IMULQ(p.pace, p.gap)
-		NEGQ(p.gap)
-		ADDQ(integer("dataStride"), p.gap)
+		ADDQ(integer("ahead"), p.ahead.bases[0])
 		if vectors < x.perPanel() {
 			INCQ(p.pace)
 			SHRQ(U8(1), p.pace)
@@ -59,17 +58,10 @@ func (x *isa) mulPanels(f format, rows int) {
 		if f == q8ByLanes {
 			p.scales = local(vectors * x.bytes())
 		}
-		column := copyOf(U32(0))
-		loop("panel", integer("panels"), 1, func() {
-			p.ahead = Mem{Base: integer("ahead")}
-			ADDQ(p.panel.Base, p.ahead.Base)
-			for p.first = 0; p.first < x.perPanel(); p.first += vectors {
-				p.sum()
-				p.store(column)
-			}
-			ADDQ(U32(4*panelWidth), column)
-			ADDQ(integer("dataStride"), p.panel.Base)
-		})
+		for ; p.first < x.perPanel(); p.first += vectors {
+			p.sum()
+			p.store()
+		}
 	})
 }
 
@@ -77,41 +69,47 @@ func (p *pass) sum() {
 	for _, sums := range p.sums {
 		zero(sums...)
 	}
-	in, data := newStrided("in", 2, len(p.sums)), Mem{Base: copyOf(p.panel.Base)}
-	row, unrolled := fmt.Sprint("row", p.first), 1
-	if p.lanes == 8 && p.format != f32 && p.format != bf16 { // the formats of a KV cache
-		unrolled = 4
-	}
-	if p.format != q8ByLanes {
-		depth := integer("depth")
-		for _, step := range slices.Compact([]int{unrolled, 1}) {
-			label := fmt.Sprint(row, "By", step)
-			SUBQ(U8(step), depth)
-			JL(LabelRef(label + "Done"))
-			Label(label)
-			p.addRows(in, data, step)
-			SUBQ(U8(step), depth)
-			JGE(LabelRef(label))
-			Label(label + "Done")
-			ADDQ(U8(step), depth)
-		}
+	in, data, depth := newStrided("in", 2, len(p.sums)), p.ahead, integer("depth")
+	data.bases = []reg.Register{pointer("data").Base}
+	label := func(name string) string { return fmt.Sprint(name, p.first) }
+	if p.format == q8ByLanes {
+		loop(label("group"), depth, 32, func() {
+			p.readScales(data)
+			loop(label("rows"), copyOf(U32(32)), strands, func() { p.addRowOfEachStrand(in, data) })
+		})
 		return
 	}
-	loop(fmt.Sprint("group", p.first), integer("depth"), 32, func() {
-		for i := range p.values {
-			VCVTPH2PS(data.Offset((p.first+i)*2*p.lanes), p.input)
-			VMOVUPS(p.input, p.scales.Offset(i*p.bytes()))
-		}
-		advance(data, 2*panelWidth)
-		loop(row, copyOf(U32(32)), unrolled, func() { p.addRows(in, data, unrolled) })
+	SUBQ(U8(strands-1), depth)
+	JLE(LabelRef(label("rest")))
+	loop(label("rows"), depth, strands, func() { p.addRowOfEachStrand(in, data) })
+	Label(label("rest"))
+	ADDQ(U8(strands-1), depth)
+	JZ(LabelRef(label("done")))
+	loop(label("row"), depth, 1, func() {
+		p.addRow(in, data.row(0), 0)
+		in.advance(4)
+		ADDQ(data.stride, data.bases[0])
 	})
+	Label(label("done"))
 }
 
-func (p *pass) store(column reg.Register) {
-	out := newStrided("out", 2, len(p.sums))
-	for _, base := range out.bases {
-		ADDQ(column, base)
+// readScales widens the pass's scales, of which each strand has eight, and moves past them.
+func (p *pass) readScales(data strided) {
+	for i, v := range p.values {
+		if strand := (p.first + i) * p.lanes / 8; p.lanes == 8 {
+			VCVTPH2PS(data.row(strand), v)
+		} else {
+			VMOVDQU(data.row(strand), v.AsX())
+			VINSERTI128(U8(1), data.row(strand+1), v.AsY(), v.AsY())
+			VCVTPH2PS(v.AsY(), v)
+		}
+		VMOVUPS(v, p.scales.Offset(i*p.bytes()))
 	}
+	data.advance(2 * panelWidth / strands)
+}
+
+func (p *pass) store() {
+	out := newStrided("out", 2, len(p.sums))
 	for r, sums := range p.sums {
 		for i, sum := range sums {
 			VMOVUPS(sum, out.row(r).Offset((p.first+i)*p.bytes()))
@@ -119,18 +117,17 @@ func (p *pass) store(column reg.Register) {
 	}
 }
 
-// addRows adds so many rows of a panel, times the next values of each input row, to the sums.
-func (p *pass) addRows(in strided, data Mem, count int) {
-	for at := 0; at < count*p.rowBytes/2*len(p.values)/p.perPanel(); at += 64 {
-		PREFETCHT0(p.ahead.Offset(at))
-		PREFETCHT0(p.ahead.Idx(p.gap, 1).Offset(at))
+// addRowOfEachStrand adds those rows of a panel, times the next values of each input row, to the sums.
+func (p *pass) addRowOfEachStrand(in, data strided) {
+	for strand := range strands {
+		for at := 0; at < p.rowBytes*len(p.values)/p.perPanel(); at += 64 {
+			PREFETCHT0(p.ahead.row(strand).Offset(at))
+		}
+		p.addRow(in, data.row(strand), strand)
 	}
-	for depth := range count {
-		p.addRow(in, data.Offset(depth*p.rowBytes), depth)
-	}
-	in.advance(4 * count)
-	advance(data, count*p.rowBytes)
-	LEAQ(p.ahead.Idx(p.pace, uint8(count)), p.ahead.Base)
+	in.advance(4 * strands)
+	data.advance(p.rowBytes)
+	ADDQ(p.pace, p.ahead.bases[0])
 }
 
 func (p *pass) addRow(in strided, data Mem, depth int) {

@@ -137,10 +137,12 @@ func (f *function) advance(bytes int, pointers ...register) {
 	}
 }
 
+func (f *function) label(name string) { fmt.Fprintf(&f.body, "%s:\n", name) }
+
 // loop repeats body, at least once, until the operand count has gone down to zero by step.
 func (f *function) loop(label string, count any, step int, body func()) {
 	left := f.copyOf(count)
-	fmt.Fprintf(&f.body, "%s:\n", label)
+	f.label(label)
 	body()
 	f.emit("SUBS $%d, %v", step, left)
 	f.emit("BGT %s", label)

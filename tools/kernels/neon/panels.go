@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A format is how a panel stores each of its rows of panelWidth values.
 type format struct {
@@ -18,6 +21,9 @@ var (
 	formats   = []format{f32, f16, bf16, q8ByRow, q8ByLanes}
 )
 
+// strands is how many places a panel's rows are dealt among, dataStride bytes apart.
+const strands = 4
+
 // A pass is a float product at work on all or half of a panel's lanes, for every input row.
 type pass struct {
 	*function
@@ -29,11 +35,11 @@ type pass struct {
 	in          []register // by row
 	lane        register   // the first
 	data, ahead register   // data is a row's start, moved on by that many values
-	pace, gap   register   // of the prefetches: their step, and from one to the other
+	pace, gap   register   // the prefetches' step, and from one strand to the next
 }
 
 func (p *program) mulPanels(format format, rows int) {
-	const signature = "(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)"
+	const signature = "(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)"
 	p.function(fmt.Sprintf("mul%sRows%d", format.name, rows), signature, func(f *function) {
 		vectors := perPanel
 		if rows > 3 || rows > 2 && format == q8ByLanes { // more would not fit in the registers
@@ -43,27 +49,21 @@ func (p *program) mulPanels(format format, rows int) {
 		if format == q8ByLanes {
 			p.scales = f.vectors(vectors)
 		}
-		panel, stride, out := f.pointer("data"), f.copyOf(f.parameter("dataStride")), f.rows("out", 2, rows)
-		p.pace, p.gap, p.data = f.copyOf(f.parameter("pace")), f.copyOf(f.parameter("depth")), f.register()
-		f.emit("MUL %v, %v", p.pace, p.gap)
-		f.emit("SUB %[1]v, %[2]v, %[1]v", p.gap, stride)
+		panel, out := f.pointer("data"), f.rows("out", 2, rows)
+		p.pace, p.gap, p.data = f.copyOf(f.parameter("pace")), f.copyOf(f.parameter("dataStride")), f.register()
 		if vectors < perPanel {
 			f.emit("SUB %[1]v>>1, %[1]v", p.pace)
 		}
-		f.loop("panel", f.parameter("panels"), 1, func() {
-			p.ahead = f.copyOf(f.parameter("ahead"))
-			f.emit("ADD %v, %v", panel, p.ahead)
-			p.lane = f.copyOf("ZR")
-			f.loop("pass", immediate(perPanel), vectors, func() {
-				f.emit("ADD %v<<%d, %v, %v", p.lane, format.valueShift, panel, p.data)
-				p.sum()
-				for row, sums := range p.sums {
-					f.store(out[row], 0, sums...)
-				}
-				f.advance(vectors*vectorBytes, out...)
-				f.advance(vectors*lanes, p.lane)
-			})
-			f.emit("ADD %v, %v", stride, panel)
+		p.ahead, p.lane = f.copyOf(f.parameter("ahead")), f.copyOf("ZR")
+		f.emit("ADD %v, %v", panel, p.ahead)
+		f.loop("pass", immediate(perPanel), vectors, func() {
+			f.emit("ADD %v<<%d, %v, %v", p.lane, format.valueShift, panel, p.data)
+			p.sum()
+			for row, sums := range p.sums {
+				f.store(out[row], 0, sums...)
+			}
+			f.advance(vectors*vectorBytes, out...)
+			f.advance(vectors*lanes, p.lane)
 		})
 	})
 }
@@ -75,22 +75,55 @@ func (p *pass) sum() {
 	}
 	p.in = p.rows("in", 2, len(p.sums))
 	if p.format != q8ByLanes {
-		p.loop("row", p.parameter("depth"), 1, p.addRow)
+		p.addRows(p.parameter("depth"))
 		return
 	}
 	p.loop("group", p.parameter("depth"), 32, func() {
-		p.emit("ADD %v, %v, R0", p.lane, p.data) // a scale is twice as wide as a value
-		p.loadWidened(fromHalves, temporary, 0, p.scales...)
-		p.advance(2*panelWidth, p.data)
-		p.loop("row", immediate(32), 1, p.addRow)
+		p.readScales()
+		p.addRows(immediate(32))
 	})
+}
+
+// readScales widens the pass's scales, of which each strand has eight, and moves past them.
+func (p *pass) readScales() {
+	p.emit("LSR $3, %v, R0", p.lane)
+	p.emit("MADD %v, %v, R0, R0", p.gap, p.data)
+	p.emit("SUB %v, R0", p.lane)
+	for eight := range slices.Chunk(p.scales, 2) {
+		p.loadWidened(fromHalves, temporary, 0, eight...)
+		p.emit("ADD %v, R0", p.gap)
+	}
+	p.advance(2*panelWidth/strands, p.data)
+}
+
+// addRows adds count rows, from the strands in turn.
+func (p *pass) addRows(count string) {
+	left, rowBytes := p.copyOf(count), p.scaleBytes+panelWidth<<p.valueShift
+	p.label("rows")
+	for strand := range strands {
+		for at := 0; at < rowBytes*len(p.sums[0])/perPanel; at += 64 {
+			p.emit("PRFM %d(%v), PLDL1KEEP", at, p.ahead)
+		}
+		p.addRow()
+		p.emit("SUBS $1, %v", left)
+		for _, r := range []register{p.data, p.ahead} {
+			p.emit("ADD %v, %v", p.gap, r)
+		}
+		if strand < strands-1 {
+			p.emit("BEQ done")
+		}
+	}
+	for _, r := range []register{p.data, p.ahead} {
+		p.emit("SUB %v<<2, %v", p.gap, r)
+	}
+	p.advance(rowBytes, p.data)
+	p.emit("ADD %v, %v", p.pace, p.ahead)
+	p.emit("BGT rows")
+	p.label("done")
 }
 
 // addRow adds one row of a panel, times the next value of each input row, to the sums.
 func (p *pass) addRow() {
-	p.emit("ADD %v, %v, R0", p.gap, p.ahead)
-	p.emit("PRFM (%v), PLDL1KEEP", p.ahead)
-	p.emit("PRFM (R0), PLDL1KEEP")
 	for row, input := range p.inputs {
 		p.loadNext(p.in[row], input)
 	}
@@ -111,8 +144,6 @@ func (p *pass) addRow() {
 			}
 		}
 	}
-	p.advance(p.scaleBytes+panelWidth<<p.valueShift, p.data)
-	p.emit("ADD %v, %v", p.pace, p.ahead)
 }
 
 // loadValues reads the pass's vectors from first on, as floats.

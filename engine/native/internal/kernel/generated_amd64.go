@@ -38,79 +38,79 @@ func splitAVX2(dst []byte, blocks []byte)
 func deltaStepAVX2(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 
 //go:noescape
-func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows1AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows2AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows3AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows4AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows6AVX2(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
 func mulQ8Rows1AVX2(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, panels int, outGap int, dataGap int)
@@ -215,64 +215,64 @@ func quantizeAVX512(dst []byte, x []float32, span int)
 func deltaStepAVX512(next []float32, state []float32, out []float32, q []float32, k []float32, v []float32, decay float32, beta float32)
 
 //go:noescape
-func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows1AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows2AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows4AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF32Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulBF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulBF16Rows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByRowRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, panels int, ahead int, pace int)
+func mulQ8ByLanesRows8AVX512(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride int, depth int, ahead int, pace int)
 
 //go:noescape
 func mulQ8Rows1AVX512(out []float32, outStride int, in []byte, inStride int, data []byte, spans int, panels int, outGap int, dataGap int)

@@ -35,19 +35,19 @@ func quantizeNEON(dst []byte, x []float32, span int)
 func deltaStepNEON(next, state, out, q, k, v []float32, decay, beta float32)
 
 //go:noescape
-func mulF32Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF32Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulBF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulBF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByRowRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByRowRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByLanesRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
 func mulQ8Rows1NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
@@ -68,19 +68,19 @@ func mulQ5KRows1NEON(out []float32, outStride int, in []byte, inStride int, data
 func mulQ6KRows1NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
 
 //go:noescape
-func mulF32Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF32Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulBF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulBF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByRowRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByRowRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByLanesRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
 func mulQ8Rows2NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
@@ -101,19 +101,19 @@ func mulQ5KRows2NEON(out []float32, outStride int, in []byte, inStride int, data
 func mulQ6KRows2NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
 
 //go:noescape
-func mulF32Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF32Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulBF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulBF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByRowRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByRowRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByLanesRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
 func mulQ8Rows3NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
@@ -134,19 +134,19 @@ func mulQ5KRows3NEON(out []float32, outStride int, in []byte, inStride int, data
 func mulQ6KRows3NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
 
 //go:noescape
-func mulF32Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF32Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulBF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulBF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByRowRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByRowRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
-func mulQ8ByLanesRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
+func mulQ8ByLanesRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 //go:noescape
 func mulQ8Rows4NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)

@@ -596,23 +596,18 @@ update:
 	BGT panel
 	RET
 
-// func mulF32Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF32Rows1NEON(SB), $0-128
+// func mulF32Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF32Rows1NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
-	MOVD pace+120(FP), R4
-	MOVD depth+96(FP), R5
-	MUL R4, R5
-	SUB R5, R2, R5
-	MOVD panels+104(FP), R7
-panel:
-	MOVD ahead+112(FP), R8
-	ADD R1, R8
-	MOVD ZR, R9
-	MOVD $8, R10
+	MOVD out_base+0(FP), R2
+	MOVD pace+112(FP), R3
+	MOVD dataStride+88(FP), R4
+	MOVD ahead+104(FP), R6
+	MOVD ZR, R7
+	ADD R1, R6
+	MOVD $8, R8
 pass:
-	ADD R9<<2, R1, R6
+	ADD R7<<2, R1, R5
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -621,59 +616,112 @@ pass:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD in_base+32(FP), R11
-	MOVD depth+96(FP), R12
-row:
-	ADD R5, R8, R0
-	PRFM (R8), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R11), F12
-	FLDPQ 0(R6), (F8, F9)
-	FLDPQ 32(R6), (F10, F11)
+	MOVD in_base+32(FP), R9
+	MOVD depth+96(FP), R10
+rows:
+	PRFM 0(R6), PLDL1KEEP
+	PRFM 64(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FLDPQ 64(R6), (F8, F9)
-	FLDPQ 96(R6), (F10, F11)
+	FLDPQ 64(R5), (F8, F9)
+	FLDPQ 96(R5), (F10, F11)
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $128, R6
-	ADD R4, R8
-	SUBS $1, R12
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	ADD $128, R3
-	ADD $32, R9
-	SUBS $8, R10
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	PRFM 64(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 64(R5), (F8, F9)
+	FLDPQ 96(R5), (F10, F11)
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	PRFM 64(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 64(R5), (F8, F9)
+	FLDPQ 96(R5), (F10, F11)
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	PRFM 64(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 64(R5), (F8, F9)
+	FLDPQ 96(R5), (F10, F11)
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	SUB R4<<2, R5
+	SUB R4<<2, R6
+	ADD $128, R5
+	ADD R3, R6
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	ADD $128, R2
+	ADD $32, R7
+	SUBS $8, R8
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R7
-	BGT panel
 	RET
 
-// func mulF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF16Rows1NEON(SB), $0-128
+// func mulF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF16Rows1NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
-	MOVD pace+120(FP), R4
-	MOVD depth+96(FP), R5
-	MUL R4, R5
-	SUB R5, R2, R5
-	MOVD panels+104(FP), R7
-panel:
-	MOVD ahead+112(FP), R8
-	ADD R1, R8
-	MOVD ZR, R9
-	MOVD $8, R10
+	MOVD out_base+0(FP), R2
+	MOVD pace+112(FP), R3
+	MOVD dataStride+88(FP), R4
+	MOVD ahead+104(FP), R6
+	MOVD ZR, R7
+	ADD R1, R6
+	MOVD $8, R8
 pass:
-	ADD R9<<1, R1, R6
+	ADD R7<<1, R1, R5
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -682,14 +730,12 @@ pass:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD in_base+32(FP), R11
-	MOVD depth+96(FP), R12
-row:
-	ADD R5, R8, R0
-	PRFM (R8), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R11), F12
-	FLDPQ 0(R6), (F9, F11)
+	MOVD in_base+32(FP), R9
+	MOVD depth+96(FP), R10
+rows:
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
 	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
 	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
 	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
@@ -698,7 +744,7 @@ row:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FLDPQ 32(R6), (F9, F11)
+	FLDPQ 32(R5), (F9, F11)
 	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
 	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
 	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
@@ -707,40 +753,109 @@ row:
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $64, R6
-	ADD R4, R8
-	SUBS $1, R12
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	ADD $128, R3
-	ADD $32, R9
-	SUBS $8, R10
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
+	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
+	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
+	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
+	WORD $0x4e21796b // fcvtl2 v11.4s, v11.8h
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 32(R5), (F9, F11)
+	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
+	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
+	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
+	WORD $0x4e21796b // fcvtl2 v11.4s, v11.8h
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
+	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
+	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
+	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
+	WORD $0x4e21796b // fcvtl2 v11.4s, v11.8h
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 32(R5), (F9, F11)
+	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
+	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
+	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
+	WORD $0x4e21796b // fcvtl2 v11.4s, v11.8h
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
+	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
+	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
+	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
+	WORD $0x4e21796b // fcvtl2 v11.4s, v11.8h
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 32(R5), (F9, F11)
+	WORD $0x0e217928 // fcvtl v8.4s, v9.4h
+	WORD $0x4e217929 // fcvtl2 v9.4s, v9.8h
+	WORD $0x0e21796a // fcvtl v10.4s, v11.4h
+	WORD $0x4e21796b // fcvtl2 v11.4s, v11.8h
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	SUB R4<<2, R5
+	SUB R4<<2, R6
+	ADD $64, R5
+	ADD R3, R6
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	ADD $128, R2
+	ADD $32, R7
+	SUBS $8, R8
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R7
-	BGT panel
 	RET
 
-// func mulBF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulBF16Rows1NEON(SB), $0-128
+// func mulBF16Rows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulBF16Rows1NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
-	MOVD pace+120(FP), R4
-	MOVD depth+96(FP), R5
-	MUL R4, R5
-	SUB R5, R2, R5
-	MOVD panels+104(FP), R7
-panel:
-	MOVD ahead+112(FP), R8
-	ADD R1, R8
-	MOVD ZR, R9
-	MOVD $8, R10
+	MOVD out_base+0(FP), R2
+	MOVD pace+112(FP), R3
+	MOVD dataStride+88(FP), R4
+	MOVD ahead+104(FP), R6
+	MOVD ZR, R7
+	ADD R1, R6
+	MOVD $8, R8
 pass:
-	ADD R9<<1, R1, R6
+	ADD R7<<1, R1, R5
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -749,14 +864,12 @@ pass:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD in_base+32(FP), R11
-	MOVD depth+96(FP), R12
-row:
-	ADD R5, R8, R0
-	PRFM (R8), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R11), F12
-	FLDPQ 0(R6), (F9, F11)
+	MOVD in_base+32(FP), R9
+	MOVD depth+96(FP), R10
+rows:
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
 	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
 	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
 	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
@@ -765,7 +878,7 @@ row:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FLDPQ 32(R6), (F9, F11)
+	FLDPQ 32(R5), (F9, F11)
 	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
 	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
 	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
@@ -774,40 +887,109 @@ row:
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $64, R6
-	ADD R4, R8
-	SUBS $1, R12
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	ADD $128, R3
-	ADD $32, R9
-	SUBS $8, R10
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
+	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
+	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
+	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
+	WORD $0x6e61396b // shll2 v11.4s, v11.8h, #16
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 32(R5), (F9, F11)
+	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
+	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
+	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
+	WORD $0x6e61396b // shll2 v11.4s, v11.8h, #16
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
+	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
+	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
+	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
+	WORD $0x6e61396b // shll2 v11.4s, v11.8h, #16
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 32(R5), (F9, F11)
+	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
+	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
+	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
+	WORD $0x6e61396b // shll2 v11.4s, v11.8h, #16
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FLDPQ 0(R5), (F9, F11)
+	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
+	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
+	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
+	WORD $0x6e61396b // shll2 v11.4s, v11.8h, #16
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FLDPQ 32(R5), (F9, F11)
+	WORD $0x2e613928 // shll v8.4s, v9.4h, #16
+	WORD $0x6e613929 // shll2 v9.4s, v9.8h, #16
+	WORD $0x2e61396a // shll v10.4s, v11.4h, #16
+	WORD $0x6e61396b // shll2 v11.4s, v11.8h, #16
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	SUB R4<<2, R5
+	SUB R4<<2, R6
+	ADD $64, R5
+	ADD R3, R6
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	ADD $128, R2
+	ADD $32, R7
+	SUBS $8, R8
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R7
-	BGT panel
 	RET
 
-// func mulQ8ByRowRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByRowRows1NEON(SB), $0-128
+// func mulQ8ByRowRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByRowRows1NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
-	MOVD pace+120(FP), R4
-	MOVD depth+96(FP), R5
-	MUL R4, R5
-	SUB R5, R2, R5
-	MOVD panels+104(FP), R7
-panel:
-	MOVD ahead+112(FP), R8
-	ADD R1, R8
-	MOVD ZR, R9
-	MOVD $8, R10
+	MOVD out_base+0(FP), R2
+	MOVD pace+112(FP), R3
+	MOVD dataStride+88(FP), R4
+	MOVD ahead+104(FP), R6
+	MOVD ZR, R7
+	ADD R1, R6
+	MOVD $8, R8
 pass:
-	ADD R9<<0, R1, R6
+	ADD R7<<0, R1, R5
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -816,18 +998,16 @@ pass:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD in_base+32(FP), R11
-	MOVD depth+96(FP), R12
-row:
-	ADD R5, R8, R0
-	PRFM (R8), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R11), F12
-	SUB R9, R6, R0
+	MOVD in_base+32(FP), R9
+	MOVD depth+96(FP), R10
+rows:
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	SUB R7, R5, R0
 	FMOVS 0(R0), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4f88918c // fmul v12.4s, v12.4s, v8.s[0]
-	FMOVQ 2(R6), F11
+	FMOVQ 2(R5), F11
 	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
 	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
 	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
@@ -842,7 +1022,7 @@ row:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FMOVQ 18(R6), F11
+	FMOVQ 18(R5), F11
 	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
 	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
 	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
@@ -857,40 +1037,157 @@ row:
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $34, R6
-	ADD R4, R8
-	SUBS $1, R12
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	ADD $128, R3
-	ADD $32, R9
-	SUBS $8, R10
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	SUB R7, R5, R0
+	FMOVS 0(R0), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4f88918c // fmul v12.4s, v12.4s, v8.s[0]
+	FMOVQ 2(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVQ 18(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	SUB R7, R5, R0
+	FMOVS 0(R0), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4f88918c // fmul v12.4s, v12.4s, v8.s[0]
+	FMOVQ 2(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVQ 18(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	SUB R7, R5, R0
+	FMOVS 0(R0), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4f88918c // fmul v12.4s, v12.4s, v8.s[0]
+	FMOVQ 2(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVQ 18(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R10
+	ADD R4, R5
+	ADD R4, R6
+	SUB R4<<2, R5
+	SUB R4<<2, R6
+	ADD $34, R5
+	ADD R3, R6
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	ADD $128, R2
+	ADD $32, R7
+	SUBS $8, R8
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R7
-	BGT panel
 	RET
 
-// func mulQ8ByLanesRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByLanesRows1NEON(SB), $0-128
+// func mulQ8ByLanesRows1NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByLanesRows1NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
-	MOVD pace+120(FP), R4
-	MOVD depth+96(FP), R5
-	MUL R4, R5
-	SUB R5, R2, R5
-	MOVD panels+104(FP), R7
-panel:
-	MOVD ahead+112(FP), R8
-	ADD R1, R8
-	MOVD ZR, R9
-	MOVD $8, R10
+	MOVD out_base+0(FP), R2
+	MOVD pace+112(FP), R3
+	MOVD dataStride+88(FP), R4
+	MOVD ahead+104(FP), R6
+	MOVD ZR, R7
+	ADD R1, R6
+	MOVD $8, R8
 pass:
-	ADD R9<<0, R1, R6
+	ADD R7<<0, R1, R5
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -899,28 +1196,34 @@ pass:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD in_base+32(FP), R11
-	MOVD depth+96(FP), R12
+	MOVD in_base+32(FP), R9
+	MOVD depth+96(FP), R10
 group:
-	ADD R9, R6, R0
-	FLDPQ 0(R0), (F14, F16)
-	FLDPQ 32(R0), (F18, F20)
+	LSR $3, R7, R0
+	MADD R4, R5, R0, R0
+	SUB R7, R0
+	FMOVQ 0(R0), F14
 	WORD $0x0e2179cd // fcvtl v13.4s, v14.4h
 	WORD $0x4e2179ce // fcvtl2 v14.4s, v14.8h
+	ADD R4, R0
+	FMOVQ 0(R0), F16
 	WORD $0x0e217a0f // fcvtl v15.4s, v16.4h
 	WORD $0x4e217a10 // fcvtl2 v16.4s, v16.8h
+	ADD R4, R0
+	FMOVQ 0(R0), F18
 	WORD $0x0e217a51 // fcvtl v17.4s, v18.4h
 	WORD $0x4e217a52 // fcvtl2 v18.4s, v18.8h
+	ADD R4, R0
+	FMOVQ 0(R0), F20
 	WORD $0x0e217a93 // fcvtl v19.4s, v20.4h
 	WORD $0x4e217a94 // fcvtl2 v20.4s, v20.8h
-	ADD $64, R6
-	MOVD $32, R13
-row:
-	ADD R5, R8, R0
-	PRFM (R8), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R11), F12
-	FMOVQ 0(R6), F11
+	ADD R4, R0
+	ADD $16, R5
+	MOVD $32, R11
+rows:
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FMOVQ 0(R5), F11
 	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
 	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
 	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
@@ -939,7 +1242,7 @@ row:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FMOVQ 16(R6), F11
+	FMOVQ 16(R5), F11
 	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
 	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
 	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
@@ -958,23 +1261,157 @@ row:
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $32, R6
-	ADD R4, R8
-	SUBS $1, R13
-	BGT row
-	SUBS $32, R12
+	SUBS $1, R11
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FMOVQ 0(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVQ 16(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R11
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FMOVQ 0(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVQ 16(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R11
+	ADD R4, R5
+	ADD R4, R6
+	BEQ done
+	PRFM 0(R6), PLDL1KEEP
+	FMOVS.P 4(R9), F12
+	FMOVQ 0(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVQ 16(R5), F11
+	WORD $0x0f08a569 // sxtl v9.8h, v11.8b
+	WORD $0x4f08a56b // sxtl2 v11.8h, v11.16b
+	WORD $0x0f10a528 // sxtl v8.4s, v9.4h
+	WORD $0x4f10a529 // sxtl2 v9.4s, v9.8h
+	WORD $0x0f10a56a // sxtl v10.4s, v11.4h
+	WORD $0x4f10a56b // sxtl2 v11.4s, v11.8h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	SUBS $1, R11
+	ADD R4, R5
+	ADD R4, R6
+	SUB R4<<2, R5
+	SUB R4<<2, R6
+	ADD $32, R5
+	ADD R3, R6
+	BGT rows
+done:
+	SUBS $32, R10
 	BGT group
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	ADD $128, R3
-	ADD $32, R9
-	SUBS $8, R10
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	ADD $128, R2
+	ADD $32, R7
+	SUBS $8, R8
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R7
-	BGT panel
 	RET
 
 // func mulQ8Rows1NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
@@ -2205,25 +2642,20 @@ block:
 	FSTPQ (F6, F7), 96(R11)
 	RET
 
-// func mulF32Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF32Rows2NEON(SB), $0-128
+// func mulF32Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF32Rows2NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
-	ADD R0<<2, R3, R4
-	MOVD pace+120(FP), R5
-	MOVD depth+96(FP), R6
-	MUL R5, R6
-	SUB R6, R2, R6
-	MOVD panels+104(FP), R8
-panel:
-	MOVD ahead+112(FP), R9
-	ADD R1, R9
-	MOVD ZR, R10
-	MOVD $8, R11
+	ADD R0<<2, R2, R3
+	MOVD pace+112(FP), R4
+	MOVD dataStride+88(FP), R5
+	MOVD ahead+104(FP), R7
+	MOVD ZR, R8
+	ADD R1, R7
+	MOVD $8, R9
 pass:
-	ADD R10<<2, R1, R7
+	ADD R8<<2, R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2240,18 +2672,17 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R12
+	MOVD in_base+32(FP), R10
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R12, R13
-	MOVD depth+96(FP), R14
-row:
-	ADD R6, R9, R0
-	PRFM (R9), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R12), F20
-	FMOVS.P 4(R13), F21
-	FLDPQ 0(R7), (F16, F17)
-	FLDPQ 32(R7), (F18, F19)
+	ADD R0<<2, R10, R11
+	MOVD depth+96(FP), R12
+rows:
+	PRFM 0(R7), PLDL1KEEP
+	PRFM 64(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F16, F17)
+	FLDPQ 32(R6), (F18, F19)
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
@@ -2260,8 +2691,8 @@ row:
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	FLDPQ 64(R7), (F16, F17)
-	FLDPQ 96(R7), (F18, F19)
+	FLDPQ 64(R6), (F16, F17)
+	FLDPQ 96(R6), (F18, F19)
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
@@ -2270,47 +2701,128 @@ row:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $128, R7
-	ADD R5, R9
-	SUBS $1, R14
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	PRFM 64(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F16, F17)
+	FLDPQ 32(R6), (F18, F19)
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 64(R6), (F16, F17)
+	FLDPQ 96(R6), (F18, F19)
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	PRFM 64(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F16, F17)
+	FLDPQ 32(R6), (F18, F19)
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 64(R6), (F16, F17)
+	FLDPQ 96(R6), (F18, F19)
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	PRFM 64(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F16, F17)
+	FLDPQ 32(R6), (F18, F19)
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 64(R6), (F16, F17)
+	FLDPQ 96(R6), (F18, F19)
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	SUB R5<<2, R6
+	SUB R5<<2, R7
+	ADD $128, R6
+	ADD R4, R7
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	ADD $128, R2
 	ADD $128, R3
-	ADD $128, R4
-	ADD $32, R10
-	SUBS $8, R11
+	ADD $32, R8
+	SUBS $8, R9
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R8
-	BGT panel
 	RET
 
-// func mulF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF16Rows2NEON(SB), $0-128
+// func mulF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF16Rows2NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
-	ADD R0<<2, R3, R4
-	MOVD pace+120(FP), R5
-	MOVD depth+96(FP), R6
-	MUL R5, R6
-	SUB R6, R2, R6
-	MOVD panels+104(FP), R8
-panel:
-	MOVD ahead+112(FP), R9
-	ADD R1, R9
-	MOVD ZR, R10
-	MOVD $8, R11
+	ADD R0<<2, R2, R3
+	MOVD pace+112(FP), R4
+	MOVD dataStride+88(FP), R5
+	MOVD ahead+104(FP), R7
+	MOVD ZR, R8
+	ADD R1, R7
+	MOVD $8, R9
 pass:
-	ADD R10<<1, R1, R7
+	ADD R8<<1, R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2327,17 +2839,15 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R12
+	MOVD in_base+32(FP), R10
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R12, R13
-	MOVD depth+96(FP), R14
-row:
-	ADD R6, R9, R0
-	PRFM (R9), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R12), F20
-	FMOVS.P 4(R13), F21
-	FLDPQ 0(R7), (F17, F19)
+	ADD R0<<2, R10, R11
+	MOVD depth+96(FP), R12
+rows:
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
 	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
 	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
 	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
@@ -2350,7 +2860,7 @@ row:
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	FLDPQ 32(R7), (F17, F19)
+	FLDPQ 32(R6), (F17, F19)
 	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
 	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
 	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
@@ -2363,47 +2873,143 @@ row:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $64, R7
-	ADD R5, R9
-	SUBS $1, R14
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 32(R6), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 32(R6), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 32(R6), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	SUB R5<<2, R6
+	SUB R5<<2, R7
+	ADD $64, R6
+	ADD R4, R7
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	ADD $128, R2
 	ADD $128, R3
-	ADD $128, R4
-	ADD $32, R10
-	SUBS $8, R11
+	ADD $32, R8
+	SUBS $8, R9
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R8
-	BGT panel
 	RET
 
-// func mulBF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulBF16Rows2NEON(SB), $0-128
+// func mulBF16Rows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulBF16Rows2NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
-	ADD R0<<2, R3, R4
-	MOVD pace+120(FP), R5
-	MOVD depth+96(FP), R6
-	MUL R5, R6
-	SUB R6, R2, R6
-	MOVD panels+104(FP), R8
-panel:
-	MOVD ahead+112(FP), R9
-	ADD R1, R9
-	MOVD ZR, R10
-	MOVD $8, R11
+	ADD R0<<2, R2, R3
+	MOVD pace+112(FP), R4
+	MOVD dataStride+88(FP), R5
+	MOVD ahead+104(FP), R7
+	MOVD ZR, R8
+	ADD R1, R7
+	MOVD $8, R9
 pass:
-	ADD R10<<1, R1, R7
+	ADD R8<<1, R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2420,17 +3026,15 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R12
+	MOVD in_base+32(FP), R10
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R12, R13
-	MOVD depth+96(FP), R14
-row:
-	ADD R6, R9, R0
-	PRFM (R9), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R12), F20
-	FMOVS.P 4(R13), F21
-	FLDPQ 0(R7), (F17, F19)
+	ADD R0<<2, R10, R11
+	MOVD depth+96(FP), R12
+rows:
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
 	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
 	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
 	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
@@ -2443,7 +3047,7 @@ row:
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	FLDPQ 32(R7), (F17, F19)
+	FLDPQ 32(R6), (F17, F19)
 	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
 	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
 	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
@@ -2456,47 +3060,143 @@ row:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $64, R7
-	ADD R5, R9
-	SUBS $1, R14
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 32(R6), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 32(R6), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FLDPQ 0(R6), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FLDPQ 32(R6), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	SUB R5<<2, R6
+	SUB R5<<2, R7
+	ADD $64, R6
+	ADD R4, R7
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	ADD $128, R2
 	ADD $128, R3
-	ADD $128, R4
-	ADD $32, R10
-	SUBS $8, R11
+	ADD $32, R8
+	SUBS $8, R9
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R8
-	BGT panel
 	RET
 
-// func mulQ8ByRowRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByRowRows2NEON(SB), $0-128
+// func mulQ8ByRowRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByRowRows2NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
-	ADD R0<<2, R3, R4
-	MOVD pace+120(FP), R5
-	MOVD depth+96(FP), R6
-	MUL R5, R6
-	SUB R6, R2, R6
-	MOVD panels+104(FP), R8
-panel:
-	MOVD ahead+112(FP), R9
-	ADD R1, R9
-	MOVD ZR, R10
-	MOVD $8, R11
+	ADD R0<<2, R2, R3
+	MOVD pace+112(FP), R4
+	MOVD dataStride+88(FP), R5
+	MOVD ahead+104(FP), R7
+	MOVD ZR, R8
+	ADD R1, R7
+	MOVD $8, R9
 pass:
-	ADD R10<<0, R1, R7
+	ADD R8<<0, R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2513,22 +3213,20 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R12
+	MOVD in_base+32(FP), R10
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R12, R13
-	MOVD depth+96(FP), R14
-row:
-	ADD R6, R9, R0
-	PRFM (R9), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R12), F20
-	FMOVS.P 4(R13), F21
-	SUB R10, R7, R0
+	ADD R0<<2, R10, R11
+	MOVD depth+96(FP), R12
+rows:
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	SUB R8, R6, R0
 	FMOVS 0(R0), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
 	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
-	FMOVQ 2(R7), F19
+	FMOVQ 2(R6), F19
 	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
 	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
 	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
@@ -2547,7 +3245,7 @@ row:
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	FMOVQ 18(R7), F19
+	FMOVQ 18(R6), F19
 	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
 	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
 	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
@@ -2566,47 +3264,194 @@ row:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $34, R7
-	ADD R5, R9
-	SUBS $1, R14
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	SUB R8, R6, R0
+	FMOVS 0(R0), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
+	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
+	FMOVQ 2(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FMOVQ 18(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	SUB R8, R6, R0
+	FMOVS 0(R0), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
+	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
+	FMOVQ 2(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FMOVQ 18(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	SUB R8, R6, R0
+	FMOVS 0(R0), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
+	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
+	FMOVQ 2(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FMOVQ 18(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R12
+	ADD R5, R6
+	ADD R5, R7
+	SUB R5<<2, R6
+	SUB R5<<2, R7
+	ADD $34, R6
+	ADD R4, R7
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	ADD $128, R2
 	ADD $128, R3
-	ADD $128, R4
-	ADD $32, R10
-	SUBS $8, R11
+	ADD $32, R8
+	SUBS $8, R9
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R8
-	BGT panel
 	RET
 
-// func mulQ8ByLanesRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByLanesRows2NEON(SB), $0-128
+// func mulQ8ByLanesRows2NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByLanesRows2NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
-	ADD R0<<2, R3, R4
-	MOVD pace+120(FP), R5
-	MOVD depth+96(FP), R6
-	MUL R5, R6
-	SUB R6, R2, R6
-	MOVD panels+104(FP), R8
-panel:
-	MOVD ahead+112(FP), R9
-	ADD R1, R9
-	MOVD ZR, R10
-	MOVD $8, R11
+	ADD R0<<2, R2, R3
+	MOVD pace+112(FP), R4
+	MOVD dataStride+88(FP), R5
+	MOVD ahead+104(FP), R7
+	MOVD ZR, R8
+	ADD R1, R7
+	MOVD $8, R9
 pass:
-	ADD R10<<0, R1, R7
+	ADD R8<<0, R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2623,31 +3468,37 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R12
+	MOVD in_base+32(FP), R10
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R12, R13
-	MOVD depth+96(FP), R14
+	ADD R0<<2, R10, R11
+	MOVD depth+96(FP), R12
 group:
-	ADD R10, R7, R0
-	FLDPQ 0(R0), (F23, F25)
-	FLDPQ 32(R0), (F27, F29)
+	LSR $3, R8, R0
+	MADD R5, R6, R0, R0
+	SUB R8, R0
+	FMOVQ 0(R0), F23
 	WORD $0x0e217af6 // fcvtl v22.4s, v23.4h
 	WORD $0x4e217af7 // fcvtl2 v23.4s, v23.8h
+	ADD R5, R0
+	FMOVQ 0(R0), F25
 	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
 	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	ADD R5, R0
+	FMOVQ 0(R0), F27
 	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
 	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	ADD R5, R0
+	FMOVQ 0(R0), F29
 	WORD $0x0e217bbc // fcvtl v28.4s, v29.4h
 	WORD $0x4e217bbd // fcvtl2 v29.4s, v29.8h
-	ADD $64, R7
-	MOVD $32, R15
-row:
-	ADD R6, R9, R0
-	PRFM (R9), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R12), F20
-	FMOVS.P 4(R13), F21
-	FMOVQ 0(R7), F19
+	ADD R5, R0
+	ADD $16, R6
+	MOVD $32, R13
+rows:
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FMOVQ 0(R6), F19
 	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
 	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
 	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
@@ -2670,7 +3521,7 @@ row:
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	FMOVQ 16(R7), F19
+	FMOVQ 16(R6), F19
 	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
 	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
 	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
@@ -2693,28 +3544,189 @@ row:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $32, R7
-	ADD R5, R9
-	SUBS $1, R15
-	BGT row
-	SUBS $32, R14
+	SUBS $1, R13
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FMOVQ 0(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FMOVQ 16(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e3bde31 // fmul v17.4s, v17.4s, v27.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R13
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FMOVQ 0(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FMOVQ 16(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e3bde31 // fmul v17.4s, v17.4s, v27.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R13
+	ADD R5, R6
+	ADD R5, R7
+	BEQ done
+	PRFM 0(R7), PLDL1KEEP
+	FMOVS.P 4(R10), F20
+	FMOVS.P 4(R11), F21
+	FMOVQ 0(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951208 // fmla v8.4s, v16.4s, v21.s[0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	FMOVQ 16(R6), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e3bde31 // fmul v17.4s, v17.4s, v27.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	SUBS $1, R13
+	ADD R5, R6
+	ADD R5, R7
+	SUB R5<<2, R6
+	SUB R5<<2, R7
+	ADD $32, R6
+	ADD R4, R7
+	BGT rows
+done:
+	SUBS $32, R12
 	BGT group
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	ADD $128, R2
 	ADD $128, R3
-	ADD $128, R4
-	ADD $32, R10
-	SUBS $8, R11
+	ADD $32, R8
+	SUBS $8, R9
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R8
-	BGT panel
 	RET
 
 // func mulQ8Rows2NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
@@ -4479,26 +5491,21 @@ block:
 	FSTPQ (F6, F7), 96(R13)
 	RET
 
-// func mulF32Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF32Rows3NEON(SB), $0-128
+// func mulF32Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF32Rows3NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
-	ADD R0<<2, R4, R5
-	MOVD pace+120(FP), R6
-	MOVD depth+96(FP), R7
-	MUL R6, R7
-	SUB R7, R2, R7
-	MOVD panels+104(FP), R9
-panel:
-	MOVD ahead+112(FP), R10
-	ADD R1, R10
-	MOVD ZR, R11
-	MOVD $8, R12
+	MOVD pace+112(FP), R5
+	MOVD dataStride+88(FP), R6
+	MOVD ahead+104(FP), R8
+	MOVD ZR, R9
+	ADD R1, R8
+	MOVD $8, R10
 pass:
-	ADD R11<<2, R1, R8
+	ADD R9<<2, R1, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4523,20 +5530,19 @@ pass:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD in_base+32(FP), R13
+	MOVD in_base+32(FP), R11
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R13, R14
-	ADD R0<<2, R14, R15
-	MOVD depth+96(FP), R19
-row:
-	ADD R7, R10, R0
-	PRFM (R10), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R13), F28
-	FMOVS.P 4(R14), F29
-	FMOVS.P 4(R15), F30
-	FLDPQ 0(R8), (F24, F25)
-	FLDPQ 32(R8), (F26, F27)
+	ADD R0<<2, R11, R12
+	ADD R0<<2, R12, R13
+	MOVD depth+96(FP), R14
+rows:
+	PRFM 0(R8), PLDL1KEEP
+	PRFM 64(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
@@ -4549,8 +5555,8 @@ row:
 	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
-	FLDPQ 64(R8), (F24, F25)
-	FLDPQ 96(R8), (F26, F27)
+	FLDPQ 64(R7), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
@@ -4563,53 +5569,161 @@ row:
 	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
-	ADD $128, R8
-	ADD R6, R10
-	SUBS $1, R19
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
-	FSTPQ (F16, F17), 0(R5)
-	FSTPQ (F18, F19), 32(R5)
-	FSTPQ (F20, F21), 64(R5)
-	FSTPQ (F22, F23), 96(R5)
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	PRFM 64(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 64(R7), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	PRFM 64(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 64(R7), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	PRFM 64(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 64(R7), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	SUB R6<<2, R7
+	SUB R6<<2, R8
+	ADD $128, R7
+	ADD R5, R8
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	FSTPQ (F20, F21), 64(R4)
+	FSTPQ (F22, F23), 96(R4)
+	ADD $128, R2
 	ADD $128, R3
 	ADD $128, R4
-	ADD $128, R5
-	ADD $32, R11
-	SUBS $8, R12
+	ADD $32, R9
+	SUBS $8, R10
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R9
-	BGT panel
 	RET
 
-// func mulF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF16Rows3NEON(SB), $0-128
+// func mulF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF16Rows3NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
-	ADD R0<<2, R4, R5
-	MOVD pace+120(FP), R6
-	MOVD depth+96(FP), R7
-	MUL R6, R7
-	SUB R7, R2, R7
-	MOVD panels+104(FP), R9
-panel:
-	MOVD ahead+112(FP), R10
-	ADD R1, R10
-	MOVD ZR, R11
-	MOVD $8, R12
+	MOVD pace+112(FP), R5
+	MOVD dataStride+88(FP), R6
+	MOVD ahead+104(FP), R8
+	MOVD ZR, R9
+	ADD R1, R8
+	MOVD $8, R10
 pass:
-	ADD R11<<1, R1, R8
+	ADD R9<<1, R1, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4634,19 +5748,17 @@ pass:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD in_base+32(FP), R13
+	MOVD in_base+32(FP), R11
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R13, R14
-	ADD R0<<2, R14, R15
-	MOVD depth+96(FP), R19
-row:
-	ADD R7, R10, R0
-	PRFM (R10), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R13), F28
-	FMOVS.P 4(R14), F29
-	FMOVS.P 4(R15), F30
-	FLDPQ 0(R8), (F25, F27)
+	ADD R0<<2, R11, R12
+	ADD R0<<2, R12, R13
+	MOVD depth+96(FP), R14
+rows:
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
 	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
 	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
 	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
@@ -4663,7 +5775,7 @@ row:
 	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
-	FLDPQ 32(R8), (F25, F27)
+	FLDPQ 32(R7), (F25, F27)
 	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
 	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
 	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
@@ -4680,53 +5792,176 @@ row:
 	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
-	ADD $64, R8
-	ADD R6, R10
-	SUBS $1, R19
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
-	FSTPQ (F16, F17), 0(R5)
-	FSTPQ (F18, F19), 32(R5)
-	FSTPQ (F20, F21), 64(R5)
-	FSTPQ (F22, F23), 96(R5)
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
+	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
+	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 32(R7), (F25, F27)
+	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
+	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
+	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
+	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 32(R7), (F25, F27)
+	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
+	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
+	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
+	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 32(R7), (F25, F27)
+	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
+	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	SUB R6<<2, R7
+	SUB R6<<2, R8
+	ADD $64, R7
+	ADD R5, R8
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	FSTPQ (F20, F21), 64(R4)
+	FSTPQ (F22, F23), 96(R4)
+	ADD $128, R2
 	ADD $128, R3
 	ADD $128, R4
-	ADD $128, R5
-	ADD $32, R11
-	SUBS $8, R12
+	ADD $32, R9
+	SUBS $8, R10
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R9
-	BGT panel
 	RET
 
-// func mulBF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulBF16Rows3NEON(SB), $0-128
+// func mulBF16Rows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulBF16Rows3NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
-	ADD R0<<2, R4, R5
-	MOVD pace+120(FP), R6
-	MOVD depth+96(FP), R7
-	MUL R6, R7
-	SUB R7, R2, R7
-	MOVD panels+104(FP), R9
-panel:
-	MOVD ahead+112(FP), R10
-	ADD R1, R10
-	MOVD ZR, R11
-	MOVD $8, R12
+	MOVD pace+112(FP), R5
+	MOVD dataStride+88(FP), R6
+	MOVD ahead+104(FP), R8
+	MOVD ZR, R9
+	ADD R1, R8
+	MOVD $8, R10
 pass:
-	ADD R11<<1, R1, R8
+	ADD R9<<1, R1, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4751,19 +5986,17 @@ pass:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD in_base+32(FP), R13
+	MOVD in_base+32(FP), R11
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R13, R14
-	ADD R0<<2, R14, R15
-	MOVD depth+96(FP), R19
-row:
-	ADD R7, R10, R0
-	PRFM (R10), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R13), F28
-	FMOVS.P 4(R14), F29
-	FMOVS.P 4(R15), F30
-	FLDPQ 0(R8), (F25, F27)
+	ADD R0<<2, R11, R12
+	ADD R0<<2, R12, R13
+	MOVD depth+96(FP), R14
+rows:
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
 	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
 	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
 	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
@@ -4780,7 +6013,7 @@ row:
 	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
-	FLDPQ 32(R8), (F25, F27)
+	FLDPQ 32(R7), (F25, F27)
 	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
 	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
 	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
@@ -4797,53 +6030,176 @@ row:
 	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
-	ADD $64, R8
-	ADD R6, R10
-	SUBS $1, R19
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
-	FSTPQ (F16, F17), 0(R5)
-	FSTPQ (F18, F19), 32(R5)
-	FSTPQ (F20, F21), 64(R5)
-	FSTPQ (F22, F23), 96(R5)
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
+	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
+	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
+	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
+	WORD $0x6e613b7b // shll2 v27.4s, v27.8h, #16
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 32(R7), (F25, F27)
+	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
+	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
+	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
+	WORD $0x6e613b7b // shll2 v27.4s, v27.8h, #16
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
+	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
+	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
+	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
+	WORD $0x6e613b7b // shll2 v27.4s, v27.8h, #16
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 32(R7), (F25, F27)
+	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
+	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
+	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
+	WORD $0x6e613b7b // shll2 v27.4s, v27.8h, #16
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	FLDPQ 0(R7), (F25, F27)
+	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
+	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
+	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
+	WORD $0x6e613b7b // shll2 v27.4s, v27.8h, #16
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FLDPQ 32(R7), (F25, F27)
+	WORD $0x2e613b38 // shll v24.4s, v25.4h, #16
+	WORD $0x6e613b39 // shll2 v25.4s, v25.8h, #16
+	WORD $0x2e613b7a // shll v26.4s, v27.4h, #16
+	WORD $0x6e613b7b // shll2 v27.4s, v27.8h, #16
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	SUB R6<<2, R7
+	SUB R6<<2, R8
+	ADD $64, R7
+	ADD R5, R8
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	FSTPQ (F20, F21), 64(R4)
+	FSTPQ (F22, F23), 96(R4)
+	ADD $128, R2
 	ADD $128, R3
 	ADD $128, R4
-	ADD $128, R5
-	ADD $32, R11
-	SUBS $8, R12
+	ADD $32, R9
+	SUBS $8, R10
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R9
-	BGT panel
 	RET
 
-// func mulQ8ByRowRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByRowRows3NEON(SB), $0-128
+// func mulQ8ByRowRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByRowRows3NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
-	ADD R0<<2, R4, R5
-	MOVD pace+120(FP), R6
-	MOVD depth+96(FP), R7
-	MUL R6, R7
-	SUB R7, R2, R7
-	MOVD panels+104(FP), R9
-panel:
-	MOVD ahead+112(FP), R10
-	ADD R1, R10
-	MOVD ZR, R11
-	MOVD $8, R12
+	MOVD pace+112(FP), R5
+	MOVD dataStride+88(FP), R6
+	MOVD ahead+104(FP), R8
+	MOVD ZR, R9
+	ADD R1, R8
+	MOVD $8, R10
 pass:
-	ADD R11<<0, R1, R8
+	ADD R9<<0, R1, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4868,25 +6224,23 @@ pass:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD in_base+32(FP), R13
+	MOVD in_base+32(FP), R11
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R13, R14
-	ADD R0<<2, R14, R15
-	MOVD depth+96(FP), R19
-row:
-	ADD R7, R10, R0
-	PRFM (R10), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R13), F28
-	FMOVS.P 4(R14), F29
-	FMOVS.P 4(R15), F30
-	SUB R11, R8, R0
+	ADD R0<<2, R11, R12
+	ADD R0<<2, R12, R13
+	MOVD depth+96(FP), R14
+rows:
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	SUB R9, R7, R0
 	FMOVS 0(R0), F24
 	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	WORD $0x4f98939c // fmul v28.4s, v28.4s, v24.s[0]
 	WORD $0x4f9893bd // fmul v29.4s, v29.4s, v24.s[0]
 	WORD $0x4f9893de // fmul v30.4s, v30.4s, v24.s[0]
-	FMOVQ 2(R8), F27
+	FMOVQ 2(R7), F27
 	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
 	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
 	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
@@ -4909,7 +6263,7 @@ row:
 	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
-	FMOVQ 18(R8), F27
+	FMOVQ 18(R7), F27
 	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
 	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
 	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
@@ -4932,54 +6286,231 @@ row:
 	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
-	ADD $34, R8
-	ADD R6, R10
-	SUBS $1, R19
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	FSTPQ (F12, F13), 64(R4)
-	FSTPQ (F14, F15), 96(R4)
-	FSTPQ (F16, F17), 0(R5)
-	FSTPQ (F18, F19), 32(R5)
-	FSTPQ (F20, F21), 64(R5)
-	FSTPQ (F22, F23), 96(R5)
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	SUB R9, R7, R0
+	FMOVS 0(R0), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x4f98939c // fmul v28.4s, v28.4s, v24.s[0]
+	WORD $0x4f9893bd // fmul v29.4s, v29.4s, v24.s[0]
+	WORD $0x4f9893de // fmul v30.4s, v30.4s, v24.s[0]
+	FMOVQ 2(R7), F27
+	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
+	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
+	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
+	WORD $0x4f10a739 // sxtl2 v25.4s, v25.8h
+	WORD $0x0f10a77a // sxtl v26.4s, v27.4h
+	WORD $0x4f10a77b // sxtl2 v27.4s, v27.8h
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FMOVQ 18(R7), F27
+	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
+	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
+	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
+	WORD $0x4f10a739 // sxtl2 v25.4s, v25.8h
+	WORD $0x0f10a77a // sxtl v26.4s, v27.4h
+	WORD $0x4f10a77b // sxtl2 v27.4s, v27.8h
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	SUB R9, R7, R0
+	FMOVS 0(R0), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x4f98939c // fmul v28.4s, v28.4s, v24.s[0]
+	WORD $0x4f9893bd // fmul v29.4s, v29.4s, v24.s[0]
+	WORD $0x4f9893de // fmul v30.4s, v30.4s, v24.s[0]
+	FMOVQ 2(R7), F27
+	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
+	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
+	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
+	WORD $0x4f10a739 // sxtl2 v25.4s, v25.8h
+	WORD $0x0f10a77a // sxtl v26.4s, v27.4h
+	WORD $0x4f10a77b // sxtl2 v27.4s, v27.8h
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FMOVQ 18(R7), F27
+	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
+	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
+	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
+	WORD $0x4f10a739 // sxtl2 v25.4s, v25.8h
+	WORD $0x0f10a77a // sxtl v26.4s, v27.4h
+	WORD $0x4f10a77b // sxtl2 v27.4s, v27.8h
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F28
+	FMOVS.P 4(R12), F29
+	FMOVS.P 4(R13), F30
+	SUB R9, R7, R0
+	FMOVS 0(R0), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x4f98939c // fmul v28.4s, v28.4s, v24.s[0]
+	WORD $0x4f9893bd // fmul v29.4s, v29.4s, v24.s[0]
+	WORD $0x4f9893de // fmul v30.4s, v30.4s, v24.s[0]
+	FMOVQ 2(R7), F27
+	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
+	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
+	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
+	WORD $0x4f10a739 // sxtl2 v25.4s, v25.8h
+	WORD $0x0f10a77a // sxtl v26.4s, v27.4h
+	WORD $0x4f10a77b // sxtl2 v27.4s, v27.8h
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d1308 // fmla v8.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	FMOVQ 18(R7), F27
+	WORD $0x0f08a779 // sxtl v25.8h, v27.8b
+	WORD $0x4f08a77b // sxtl2 v27.8h, v27.16b
+	WORD $0x0f10a738 // sxtl v24.4s, v25.4h
+	WORD $0x4f10a739 // sxtl2 v25.4s, v25.8h
+	WORD $0x0f10a77a // sxtl v26.4s, v27.4h
+	WORD $0x4f10a77b // sxtl2 v27.4s, v27.8h
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	SUBS $1, R14
+	ADD R6, R7
+	ADD R6, R8
+	SUB R6<<2, R7
+	SUB R6<<2, R8
+	ADD $34, R7
+	ADD R5, R8
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 0(R3)
+	FSTPQ (F10, F11), 32(R3)
+	FSTPQ (F12, F13), 64(R3)
+	FSTPQ (F14, F15), 96(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	FSTPQ (F20, F21), 64(R4)
+	FSTPQ (F22, F23), 96(R4)
+	ADD $128, R2
 	ADD $128, R3
 	ADD $128, R4
-	ADD $128, R5
-	ADD $32, R11
-	SUBS $8, R12
+	ADD $32, R9
+	SUBS $8, R10
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R9
-	BGT panel
 	RET
 
-// func mulQ8ByLanesRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByLanesRows3NEON(SB), $0-128
+// func mulQ8ByLanesRows3NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByLanesRows3NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
-	ADD R0<<2, R4, R5
-	MOVD pace+120(FP), R6
-	MOVD depth+96(FP), R7
-	MUL R6, R7
-	SUB R7, R2, R7
-	SUB R6>>1, R6
-	MOVD panels+104(FP), R9
-panel:
-	MOVD ahead+112(FP), R10
-	ADD R1, R10
-	MOVD ZR, R11
-	MOVD $8, R12
+	MOVD pace+112(FP), R5
+	MOVD dataStride+88(FP), R6
+	SUB R5>>1, R5
+	MOVD ahead+104(FP), R8
+	MOVD ZR, R9
+	ADD R1, R8
+	MOVD $8, R10
 pass:
-	ADD R11<<0, R1, R8
+	ADD R9<<0, R1, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4992,28 +6523,31 @@ pass:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD in_base+32(FP), R13
+	MOVD in_base+32(FP), R11
 	MOVD inStride+56(FP), R0
-	ADD R0<<2, R13, R14
-	ADD R0<<2, R14, R15
-	MOVD depth+96(FP), R19
+	ADD R0<<2, R11, R12
+	ADD R0<<2, R12, R13
+	MOVD depth+96(FP), R14
 group:
-	ADD R11, R8, R0
-	FLDPQ 0(R0), (F20, F22)
+	LSR $3, R9, R0
+	MADD R6, R7, R0, R0
+	SUB R9, R0
+	FMOVQ 0(R0), F20
 	WORD $0x0e217a93 // fcvtl v19.4s, v20.4h
 	WORD $0x4e217a94 // fcvtl2 v20.4s, v20.8h
+	ADD R6, R0
+	FMOVQ 0(R0), F22
 	WORD $0x0e217ad5 // fcvtl v21.4s, v22.4h
 	WORD $0x4e217ad6 // fcvtl2 v22.4s, v22.8h
-	ADD $64, R8
-	MOVD $32, R20
-row:
-	ADD R7, R10, R0
-	PRFM (R10), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R13), F16
-	FMOVS.P 4(R14), F17
-	FMOVS.P 4(R15), F18
-	FMOVQ 0(R8), F15
+	ADD R6, R0
+	ADD $16, R7
+	MOVD $32, R15
+rows:
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F16
+	FMOVS.P 4(R12), F17
+	FMOVS.P 4(R13), F18
+	FMOVQ 0(R7), F15
 	WORD $0x0f08a5ed // sxtl v13.8h, v15.8b
 	WORD $0x4f08a5ef // sxtl2 v15.8h, v15.16b
 	WORD $0x0f10a5ac // sxtl v12.4s, v13.4h
@@ -5040,27 +6574,134 @@ row:
 	WORD $0x4f9211a9 // fmla v9.4s, v13.4s, v18.s[0]
 	WORD $0x4f9211ca // fmla v10.4s, v14.4s, v18.s[0]
 	WORD $0x4f9211eb // fmla v11.4s, v15.4s, v18.s[0]
-	ADD $32, R8
-	ADD R6, R10
-	SUBS $1, R20
-	BGT row
-	SUBS $32, R19
+	SUBS $1, R15
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F16
+	FMOVS.P 4(R12), F17
+	FMOVS.P 4(R13), F18
+	FMOVQ 0(R7), F15
+	WORD $0x0f08a5ed // sxtl v13.8h, v15.8b
+	WORD $0x4f08a5ef // sxtl2 v15.8h, v15.16b
+	WORD $0x0f10a5ac // sxtl v12.4s, v13.4h
+	WORD $0x4f10a5ad // sxtl2 v13.4s, v13.8h
+	WORD $0x0f10a5ee // sxtl v14.4s, v15.4h
+	WORD $0x4f10a5ef // sxtl2 v15.4s, v15.8h
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0x4f911184 // fmla v4.4s, v12.4s, v17.s[0]
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f921188 // fmla v8.4s, v12.4s, v18.s[0]
+	WORD $0x4f9211a9 // fmla v9.4s, v13.4s, v18.s[0]
+	WORD $0x4f9211ca // fmla v10.4s, v14.4s, v18.s[0]
+	WORD $0x4f9211eb // fmla v11.4s, v15.4s, v18.s[0]
+	SUBS $1, R15
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F16
+	FMOVS.P 4(R12), F17
+	FMOVS.P 4(R13), F18
+	FMOVQ 0(R7), F15
+	WORD $0x0f08a5ed // sxtl v13.8h, v15.8b
+	WORD $0x4f08a5ef // sxtl2 v15.8h, v15.16b
+	WORD $0x0f10a5ac // sxtl v12.4s, v13.4h
+	WORD $0x4f10a5ad // sxtl2 v13.4s, v13.8h
+	WORD $0x0f10a5ee // sxtl v14.4s, v15.4h
+	WORD $0x4f10a5ef // sxtl2 v15.4s, v15.8h
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0x4f911184 // fmla v4.4s, v12.4s, v17.s[0]
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f921188 // fmla v8.4s, v12.4s, v18.s[0]
+	WORD $0x4f9211a9 // fmla v9.4s, v13.4s, v18.s[0]
+	WORD $0x4f9211ca // fmla v10.4s, v14.4s, v18.s[0]
+	WORD $0x4f9211eb // fmla v11.4s, v15.4s, v18.s[0]
+	SUBS $1, R15
+	ADD R6, R7
+	ADD R6, R8
+	BEQ done
+	PRFM 0(R8), PLDL1KEEP
+	FMOVS.P 4(R11), F16
+	FMOVS.P 4(R12), F17
+	FMOVS.P 4(R13), F18
+	FMOVQ 0(R7), F15
+	WORD $0x0f08a5ed // sxtl v13.8h, v15.8b
+	WORD $0x4f08a5ef // sxtl2 v15.8h, v15.16b
+	WORD $0x0f10a5ac // sxtl v12.4s, v13.4h
+	WORD $0x4f10a5ad // sxtl2 v13.4s, v13.8h
+	WORD $0x0f10a5ee // sxtl v14.4s, v15.4h
+	WORD $0x4f10a5ef // sxtl2 v15.4s, v15.8h
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0x4f911184 // fmla v4.4s, v12.4s, v17.s[0]
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f921188 // fmla v8.4s, v12.4s, v18.s[0]
+	WORD $0x4f9211a9 // fmla v9.4s, v13.4s, v18.s[0]
+	WORD $0x4f9211ca // fmla v10.4s, v14.4s, v18.s[0]
+	WORD $0x4f9211eb // fmla v11.4s, v15.4s, v18.s[0]
+	SUBS $1, R15
+	ADD R6, R7
+	ADD R6, R8
+	SUB R6<<2, R7
+	SUB R6<<2, R8
+	ADD $32, R7
+	ADD R5, R8
+	BGT rows
+done:
+	SUBS $32, R14
 	BGT group
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	FSTPQ (F8, F9), 0(R5)
-	FSTPQ (F10, F11), 32(R5)
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
-	ADD $64, R5
-	ADD $16, R11
-	SUBS $4, R12
+	ADD $16, R9
+	SUBS $4, R10
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R9
-	BGT panel
 	RET
 
 // func mulQ8Rows3NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)
@@ -6519,28 +8160,23 @@ block:
 	FSTPQ (F6, F7), 96(R15)
 	RET
 
-// func mulF32Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF32Rows4NEON(SB), $0-128
+// func mulF32Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF32Rows4NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
 	ADD R0<<2, R4, R5
-	ADD R0<<2, R5, R6
-	MOVD pace+120(FP), R7
-	MOVD depth+96(FP), R8
-	MUL R7, R8
-	SUB R8, R2, R8
-	SUB R7>>1, R7
-	MOVD panels+104(FP), R10
-panel:
-	MOVD ahead+112(FP), R11
-	ADD R1, R11
-	MOVD ZR, R12
-	MOVD $8, R13
+	MOVD pace+112(FP), R6
+	MOVD dataStride+88(FP), R7
+	SUB R6>>1, R6
+	MOVD ahead+104(FP), R9
+	MOVD ZR, R10
+	ADD R1, R9
+	MOVD $8, R11
 pass:
-	ADD R12<<2, R1, R9
+	ADD R10<<2, R1, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6557,22 +8193,20 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R14
+	MOVD in_base+32(FP), R12
 	MOVD inStride+56(FP), R0
+	ADD R0<<2, R12, R13
+	ADD R0<<2, R13, R14
 	ADD R0<<2, R14, R15
-	ADD R0<<2, R15, R19
-	ADD R0<<2, R19, R20
-	MOVD depth+96(FP), R21
-row:
-	ADD R8, R11, R0
-	PRFM (R11), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R14), F20
-	FMOVS.P 4(R15), F21
-	FMOVS.P 4(R19), F22
-	FMOVS.P 4(R20), F23
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 32(R9), (F18, F19)
+	MOVD depth+96(FP), R19
+rows:
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
@@ -6589,52 +8223,130 @@ row:
 	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
 	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
 	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
-	ADD $128, R9
-	ADD R7, R11
-	SUBS $1, R21
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	FSTPQ (F8, F9), 0(R5)
-	FSTPQ (F10, F11), 32(R5)
-	FSTPQ (F12, F13), 0(R6)
-	FSTPQ (F14, F15), 32(R6)
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	SUB R7<<2, R8
+	SUB R7<<2, R9
+	ADD $128, R8
+	ADD R6, R9
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	FSTPQ (F12, F13), 0(R5)
+	FSTPQ (F14, F15), 32(R5)
+	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
-	ADD $64, R6
-	ADD $16, R12
-	SUBS $4, R13
+	ADD $16, R10
+	SUBS $4, R11
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R10
-	BGT panel
 	RET
 
-// func mulF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulF16Rows4NEON(SB), $0-128
+// func mulF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulF16Rows4NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
 	ADD R0<<2, R4, R5
-	ADD R0<<2, R5, R6
-	MOVD pace+120(FP), R7
-	MOVD depth+96(FP), R8
-	MUL R7, R8
-	SUB R8, R2, R8
-	SUB R7>>1, R7
-	MOVD panels+104(FP), R10
-panel:
-	MOVD ahead+112(FP), R11
-	ADD R1, R11
-	MOVD ZR, R12
-	MOVD $8, R13
+	MOVD pace+112(FP), R6
+	MOVD dataStride+88(FP), R7
+	SUB R6>>1, R6
+	MOVD ahead+104(FP), R9
+	MOVD ZR, R10
+	ADD R1, R9
+	MOVD $8, R11
 pass:
-	ADD R12<<1, R1, R9
+	ADD R10<<1, R1, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6651,21 +8363,19 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R14
+	MOVD in_base+32(FP), R12
 	MOVD inStride+56(FP), R0
+	ADD R0<<2, R12, R13
+	ADD R0<<2, R13, R14
 	ADD R0<<2, R14, R15
-	ADD R0<<2, R15, R19
-	ADD R0<<2, R19, R20
-	MOVD depth+96(FP), R21
-row:
-	ADD R8, R11, R0
-	PRFM (R11), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R14), F20
-	FMOVS.P 4(R15), F21
-	FMOVS.P 4(R19), F22
-	FMOVS.P 4(R20), F23
-	FLDPQ 0(R9), (F17, F19)
+	MOVD depth+96(FP), R19
+rows:
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
 	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
 	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
 	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
@@ -6686,52 +8396,139 @@ row:
 	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
 	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
 	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
-	ADD $64, R9
-	ADD R7, R11
-	SUBS $1, R21
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	FSTPQ (F8, F9), 0(R5)
-	FSTPQ (F10, F11), 32(R5)
-	FSTPQ (F12, F13), 0(R6)
-	FSTPQ (F14, F15), 32(R6)
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
+	WORD $0x0e217a30 // fcvtl v16.4s, v17.4h
+	WORD $0x4e217a31 // fcvtl2 v17.4s, v17.8h
+	WORD $0x0e217a72 // fcvtl v18.4s, v19.4h
+	WORD $0x4e217a73 // fcvtl2 v19.4s, v19.8h
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	SUB R7<<2, R8
+	SUB R7<<2, R9
+	ADD $64, R8
+	ADD R6, R9
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	FSTPQ (F12, F13), 0(R5)
+	FSTPQ (F14, F15), 32(R5)
+	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
-	ADD $64, R6
-	ADD $16, R12
-	SUBS $4, R13
+	ADD $16, R10
+	SUBS $4, R11
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R10
-	BGT panel
 	RET
 
-// func mulBF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulBF16Rows4NEON(SB), $0-128
+// func mulBF16Rows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulBF16Rows4NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
 	ADD R0<<2, R4, R5
-	ADD R0<<2, R5, R6
-	MOVD pace+120(FP), R7
-	MOVD depth+96(FP), R8
-	MUL R7, R8
-	SUB R8, R2, R8
-	SUB R7>>1, R7
-	MOVD panels+104(FP), R10
-panel:
-	MOVD ahead+112(FP), R11
-	ADD R1, R11
-	MOVD ZR, R12
-	MOVD $8, R13
+	MOVD pace+112(FP), R6
+	MOVD dataStride+88(FP), R7
+	SUB R6>>1, R6
+	MOVD ahead+104(FP), R9
+	MOVD ZR, R10
+	ADD R1, R9
+	MOVD $8, R11
 pass:
-	ADD R12<<1, R1, R9
+	ADD R10<<1, R1, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6748,21 +8545,19 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R14
+	MOVD in_base+32(FP), R12
 	MOVD inStride+56(FP), R0
+	ADD R0<<2, R12, R13
+	ADD R0<<2, R13, R14
 	ADD R0<<2, R14, R15
-	ADD R0<<2, R15, R19
-	ADD R0<<2, R19, R20
-	MOVD depth+96(FP), R21
-row:
-	ADD R8, R11, R0
-	PRFM (R11), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R14), F20
-	FMOVS.P 4(R15), F21
-	FMOVS.P 4(R19), F22
-	FMOVS.P 4(R20), F23
-	FLDPQ 0(R9), (F17, F19)
+	MOVD depth+96(FP), R19
+rows:
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
 	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
 	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
 	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
@@ -6783,52 +8578,139 @@ row:
 	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
 	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
 	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
-	ADD $64, R9
-	ADD R7, R11
-	SUBS $1, R21
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	FSTPQ (F8, F9), 0(R5)
-	FSTPQ (F10, F11), 32(R5)
-	FSTPQ (F12, F13), 0(R6)
-	FSTPQ (F14, F15), 32(R6)
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FLDPQ 0(R8), (F17, F19)
+	WORD $0x2e613a30 // shll v16.4s, v17.4h, #16
+	WORD $0x6e613a31 // shll2 v17.4s, v17.8h, #16
+	WORD $0x2e613a72 // shll v18.4s, v19.4h, #16
+	WORD $0x6e613a73 // shll2 v19.4s, v19.8h, #16
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	SUB R7<<2, R8
+	SUB R7<<2, R9
+	ADD $64, R8
+	ADD R6, R9
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	FSTPQ (F12, F13), 0(R5)
+	FSTPQ (F14, F15), 32(R5)
+	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
-	ADD $64, R6
-	ADD $16, R12
-	SUBS $4, R13
+	ADD $16, R10
+	SUBS $4, R11
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R10
-	BGT panel
 	RET
 
-// func mulQ8ByRowRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByRowRows4NEON(SB), $0-128
+// func mulQ8ByRowRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByRowRows4NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
 	ADD R0<<2, R4, R5
-	ADD R0<<2, R5, R6
-	MOVD pace+120(FP), R7
-	MOVD depth+96(FP), R8
-	MUL R7, R8
-	SUB R8, R2, R8
-	SUB R7>>1, R7
-	MOVD panels+104(FP), R10
-panel:
-	MOVD ahead+112(FP), R11
-	ADD R1, R11
-	MOVD ZR, R12
-	MOVD $8, R13
+	MOVD pace+112(FP), R6
+	MOVD dataStride+88(FP), R7
+	SUB R6>>1, R6
+	MOVD ahead+104(FP), R9
+	MOVD ZR, R10
+	ADD R1, R9
+	MOVD $8, R11
 pass:
-	ADD R12<<0, R1, R9
+	ADD R10<<0, R1, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6845,28 +8727,26 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R14
+	MOVD in_base+32(FP), R12
 	MOVD inStride+56(FP), R0
+	ADD R0<<2, R12, R13
+	ADD R0<<2, R13, R14
 	ADD R0<<2, R14, R15
-	ADD R0<<2, R15, R19
-	ADD R0<<2, R19, R20
-	MOVD depth+96(FP), R21
-row:
-	ADD R8, R11, R0
-	PRFM (R11), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R14), F20
-	FMOVS.P 4(R15), F21
-	FMOVS.P 4(R19), F22
-	FMOVS.P 4(R20), F23
-	SUB R12, R9, R0
+	MOVD depth+96(FP), R19
+rows:
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	SUB R10, R8, R0
 	FMOVS 0(R0), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
 	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
 	WORD $0x4f9092d6 // fmul v22.4s, v22.4s, v16.s[0]
 	WORD $0x4f9092f7 // fmul v23.4s, v23.4s, v16.s[0]
-	FMOVQ 2(R9), F19
+	FMOVQ 2(R8), F19
 	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
 	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
 	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
@@ -6893,52 +8773,178 @@ row:
 	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
 	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
 	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
-	ADD $34, R9
-	ADD R7, R11
-	SUBS $1, R21
-	BGT row
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	FSTPQ (F8, F9), 0(R5)
-	FSTPQ (F10, F11), 32(R5)
-	FSTPQ (F12, F13), 0(R6)
-	FSTPQ (F14, F15), 32(R6)
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	SUB R10, R8, R0
+	FMOVS 0(R0), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
+	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
+	WORD $0x4f9092d6 // fmul v22.4s, v22.4s, v16.s[0]
+	WORD $0x4f9092f7 // fmul v23.4s, v23.4s, v16.s[0]
+	FMOVQ 2(R8), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	SUB R10, R8, R0
+	FMOVS 0(R0), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
+	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
+	WORD $0x4f9092d6 // fmul v22.4s, v22.4s, v16.s[0]
+	WORD $0x4f9092f7 // fmul v23.4s, v23.4s, v16.s[0]
+	FMOVQ 2(R8), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	SUB R10, R8, R0
+	FMOVS 0(R0), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4f909294 // fmul v20.4s, v20.4s, v16.s[0]
+	WORD $0x4f9092b5 // fmul v21.4s, v21.4s, v16.s[0]
+	WORD $0x4f9092d6 // fmul v22.4s, v22.4s, v16.s[0]
+	WORD $0x4f9092f7 // fmul v23.4s, v23.4s, v16.s[0]
+	FMOVQ 2(R8), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R19
+	ADD R7, R8
+	ADD R7, R9
+	SUB R7<<2, R8
+	SUB R7<<2, R9
+	ADD $34, R8
+	ADD R6, R9
+	BGT rows
+done:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	FSTPQ (F12, F13), 0(R5)
+	FSTPQ (F14, F15), 32(R5)
+	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
-	ADD $64, R6
-	ADD $16, R12
-	SUBS $4, R13
+	ADD $16, R10
+	SUBS $4, R11
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R10
-	BGT panel
 	RET
 
-// func mulQ8ByLanesRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, panels, ahead, pace int)
-TEXT ·mulQ8ByLanesRows4NEON(SB), $0-128
+// func mulQ8ByLanesRows4NEON(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
+TEXT ·mulQ8ByLanesRows4NEON(SB), $0-120
 	MOVD data_base+64(FP), R1
-	MOVD dataStride+88(FP), R2
-	MOVD out_base+0(FP), R3
+	MOVD out_base+0(FP), R2
 	MOVD outStride+24(FP), R0
+	ADD R0<<2, R2, R3
 	ADD R0<<2, R3, R4
 	ADD R0<<2, R4, R5
-	ADD R0<<2, R5, R6
-	MOVD pace+120(FP), R7
-	MOVD depth+96(FP), R8
-	MUL R7, R8
-	SUB R8, R2, R8
-	SUB R7>>1, R7
-	MOVD panels+104(FP), R10
-panel:
-	MOVD ahead+112(FP), R11
-	ADD R1, R11
-	MOVD ZR, R12
-	MOVD $8, R13
+	MOVD pace+112(FP), R6
+	MOVD dataStride+88(FP), R7
+	SUB R6>>1, R6
+	MOVD ahead+104(FP), R9
+	MOVD ZR, R10
+	ADD R1, R9
+	MOVD $8, R11
 pass:
-	ADD R12<<0, R1, R9
+	ADD R10<<0, R1, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6955,30 +8961,33 @@ pass:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD in_base+32(FP), R14
+	MOVD in_base+32(FP), R12
 	MOVD inStride+56(FP), R0
+	ADD R0<<2, R12, R13
+	ADD R0<<2, R13, R14
 	ADD R0<<2, R14, R15
-	ADD R0<<2, R15, R19
-	ADD R0<<2, R19, R20
-	MOVD depth+96(FP), R21
+	MOVD depth+96(FP), R19
 group:
-	ADD R12, R9, R0
-	FLDPQ 0(R0), (F25, F27)
+	LSR $3, R10, R0
+	MADD R7, R8, R0, R0
+	SUB R10, R0
+	FMOVQ 0(R0), F25
 	WORD $0x0e217b38 // fcvtl v24.4s, v25.4h
 	WORD $0x4e217b39 // fcvtl2 v25.4s, v25.8h
+	ADD R7, R0
+	FMOVQ 0(R0), F27
 	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
 	WORD $0x4e217b7b // fcvtl2 v27.4s, v27.8h
-	ADD $64, R9
-	MOVD $32, R22
-row:
-	ADD R8, R11, R0
-	PRFM (R11), PLDL1KEEP
-	PRFM (R0), PLDL1KEEP
-	FMOVS.P 4(R14), F20
-	FMOVS.P 4(R15), F21
-	FMOVS.P 4(R19), F22
-	FMOVS.P 4(R20), F23
-	FMOVQ 0(R9), F19
+	ADD R7, R0
+	ADD $16, R8
+	MOVD $32, R20
+rows:
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FMOVQ 0(R8), F19
 	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
 	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
 	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
@@ -7009,30 +9018,152 @@ row:
 	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
 	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
 	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
-	ADD $32, R9
-	ADD R7, R11
-	SUBS $1, R22
-	BGT row
-	SUBS $32, R21
+	SUBS $1, R20
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FMOVQ 0(R8), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R20
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FMOVQ 0(R8), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R20
+	ADD R7, R8
+	ADD R7, R9
+	BEQ done
+	PRFM 0(R9), PLDL1KEEP
+	FMOVS.P 4(R12), F20
+	FMOVS.P 4(R13), F21
+	FMOVS.P 4(R14), F22
+	FMOVS.P 4(R15), F23
+	FMOVQ 0(R8), F19
+	WORD $0x0f08a671 // sxtl v17.8h, v19.8b
+	WORD $0x4f08a673 // sxtl2 v19.8h, v19.16b
+	WORD $0x0f10a630 // sxtl v16.4s, v17.4h
+	WORD $0x4f10a631 // sxtl2 v17.4s, v17.8h
+	WORD $0x0f10a672 // sxtl v18.4s, v19.4h
+	WORD $0x4f10a673 // sxtl2 v19.4s, v19.8h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f961208 // fmla v8.4s, v16.4s, v22.s[0]
+	WORD $0x4f961229 // fmla v9.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124a // fmla v10.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126b // fmla v11.4s, v19.4s, v22.s[0]
+	WORD $0x4f97120c // fmla v12.4s, v16.4s, v23.s[0]
+	WORD $0x4f97122d // fmla v13.4s, v17.4s, v23.s[0]
+	WORD $0x4f97124e // fmla v14.4s, v18.4s, v23.s[0]
+	WORD $0x4f97126f // fmla v15.4s, v19.4s, v23.s[0]
+	SUBS $1, R20
+	ADD R7, R8
+	ADD R7, R9
+	SUB R7<<2, R8
+	SUB R7<<2, R9
+	ADD $32, R8
+	ADD R6, R9
+	BGT rows
+done:
+	SUBS $32, R19
 	BGT group
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	FSTPQ (F8, F9), 0(R5)
-	FSTPQ (F10, F11), 32(R5)
-	FSTPQ (F12, F13), 0(R6)
-	FSTPQ (F14, F15), 32(R6)
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	FSTPQ (F12, F13), 0(R5)
+	FSTPQ (F14, F15), 32(R5)
+	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
-	ADD $64, R6
-	ADD $16, R12
-	SUBS $4, R13
+	ADD $16, R10
+	SUBS $4, R11
 	BGT pass
-	ADD R2, R1
-	SUBS $1, R10
-	BGT panel
 	RET
 
 // func mulQ8Rows4NEON(out []float32, outStride int, in []byte, inStride int, data []byte, spans int)

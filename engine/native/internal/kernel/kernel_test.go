@@ -111,12 +111,13 @@ func randomBlocks(random *rand.Rand, kind gguf.Type, n int) []byte {
 }
 
 func randomPanels(random *rand.Rand, format Format, depth, count int) Panels {
-	values := depth * count * Width
-	p := Panels{Format: format, Stride: format.Bytes(depth), Depth: depth, Count: count}
+	stride := format.StrandBytes(depth)
+	p := Panels{Format: format, Gap: count*stride + format.RowBytes(), Stride: stride, Depth: depth, Count: count}
+	values := (Strands*p.Gap/format.RowBytes() - 1) * Width
 	p.Data = randomBlocks(random, [...]gguf.Type{F32: gguf.F32, F16: gguf.F16, BF16: gguf.BF16, Q8ByRow: gguf.Q8_0, Q8ByLanes: gguf.Q8_0}[format], values)
-	for at := 0; format == Q8ByLanes && at < len(p.Data); at += format.Bytes(32) {
+	for row := 0; format == Q8ByLanes && row < count*depth; row += scaledRows {
 		for lane := range Width {
-			gguf.PutHalf(p.Data[at+2*lane:], float32(random.NormFloat64())/100)
+			gguf.PutHalf(p.Scale(row/depth, row%depth, lane), float32(random.NormFloat64())/100)
 		}
 	}
 	return p
@@ -126,7 +127,7 @@ func TestPanelProductsMatchTheirTwinsAndIgnoreBatchSize(t *testing.T) {
 	const rows, count = 15, 3
 	eachSet(t, func(t *testing.T, s, plain *Set) {
 		for format := range formatCount {
-			for _, depth := range []int{1, 37, 64, 256} {
+			for _, depth := range []int{1, 6, 37, 39, 64, 256} {
 				if format == Q8ByLanes && depth%32 != 0 {
 					continue
 				}

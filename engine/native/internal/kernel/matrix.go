@@ -19,7 +19,7 @@ func newMatrix(kind gguf.Type, inputs, outputs int) *Matrix {
 	c, quantized := codings[kind]
 	if !quantized {
 		m.format = map[gguf.Type]Format{gguf.F32: F32, gguf.F16: F16, gguf.BF16: BF16}[kind]
-		m.panelBytes = m.format.Bytes(inputs)
+		m.panelBytes = m.format.RowBytes() * inputs
 		return m
 	}
 	m.coding, m.rounding, m.panelBytes = c, byBlock, inputs/kind.BlockSize()*c.spanBytes()
@@ -53,22 +53,27 @@ func (m *Matrix) PanelBytes() int { return m.panelBytes }
 
 func (m *Matrix) panel(i int) []byte { return m.data[i*m.panelBytes:][:m.panelBytes] }
 
+// floatPanel returns a panel of a matrix of floats, whose strands divide the whole of its data.
+func (m *Matrix) floatPanel(i int) Panels {
+	stride := m.panelBytes / Strands
+	return Panels{Format: m.format, Data: m.data[i*stride:], Gap: len(m.data) / Strands, Stride: stride, Depth: m.Inputs, Count: 1}
+}
+
 // Row writes out the weights of one output, as the tensor's type would decode them.
 func (m *Matrix) Row(dst []float32, output int) {
-	panel, lane := m.panel(output/Width), output%Width
 	if m.rounding != 0 {
-		m.coding.decodeLane(dst[:m.Inputs], panel, lane)
+		m.coding.decodeLane(dst[:m.Inputs], m.panel(output/Width), output%Width)
 		return
 	}
-	size := m.kind.Bytes(1)
+	panel, at := m.floatPanel(output/Width), m.kind.Bytes(output%Width)
 	for i := range m.Inputs {
-		m.kind.Decode(dst[i:i+1], panel[size*(i*Width+lane):])
+		m.kind.Decode(dst[i:i+1], panel.Row(0, i)[at:])
 	}
 }
 
 // SetRow copies the weights of an output from a matrix of the same type and inputs.
 func (m *Matrix) SetRow(output int, source *Matrix, sourceOutput int) {
-	to, from := m.panel(output/Width), source.panel(sourceOutput/Width)
+	var to, from []byte
 	move := func(count, size int) {
 		for range count {
 			copy(to[output%Width*size:][:size], from[sourceOutput%Width*size:])
@@ -76,8 +81,14 @@ func (m *Matrix) SetRow(output int, source *Matrix, sourceOutput int) {
 		}
 	}
 	if m.rounding == 0 {
-		move(m.Inputs, m.kind.Bytes(1))
+		toPanel, fromPanel := m.floatPanel(output/Width), source.floatPanel(sourceOutput/Width)
+		for strand := range Strands {
+			to, from = toPanel.Row(0, strand), fromPanel.Row(0, strand)
+			move(m.Inputs/Strands, m.kind.Bytes(1))
+		}
+		return
 	}
+	to, from = m.panel(output/Width), source.panel(sourceOutput/Width)
 	for l := layouts[m.coding]; len(to) > 0; {
 		move(l.factors, 2)
 		for range l.blocks {
@@ -109,7 +120,7 @@ func (s *Set) Parts(m *Matrix, rows, threads int) int {
 func (s *Set) MulMatrix(out Rows, in *Input, first, rows int, m *Matrix, part, parts int) {
 	out = out.From(0, part*Width)
 	if m.rounding == 0 {
-		s.MulPanels(out, in.From(first, 0), rows, Panels{Format: m.format, Data: m.panel(part), Stride: m.panelBytes, Depth: m.Inputs, Count: 1})
+		s.MulPanels(out, in.From(first, 0), rows, m.floatPanel(part))
 		return
 	}
 	blocks, size := in.blocks, inputBytes

@@ -63,17 +63,23 @@ func (p *Packer) Pack(release func()) (roundings Rounding) {
 func (m *Matrix) pack(tensor []byte, from, to int) {
 	size := m.kind.Bytes(m.Inputs)
 	for output := from; output < to; output++ {
-		panel, lane, row := m.panel(output/Width), output%Width, tensor[output*size:][:size]
-		switch {
-		case m.rounding != 0:
-			m.coding.packLane(panel, lane, row, m.kind.Bytes(m.kind.BlockSize()))
-		case m.format == F32:
-			for i := range m.Inputs {
-				*(*[4]byte)(panel[4*(i*Width+lane):]) = [4]byte(row[4*i:])
-			}
-		default:
-			for i := range m.Inputs {
-				*(*[2]byte)(panel[2*(i*Width+lane):]) = [2]byte(row[2*i:])
+		row := tensor[output*size:][:size]
+		if m.rounding != 0 {
+			m.coding.packLane(m.panel(output/Width), output%Width, row, m.kind.Bytes(m.kind.BlockSize()))
+		} else {
+			packFloatLane(m.floatPanel(output/Width), output%Width, row)
+		}
+	}
+}
+
+func packFloatLane(panel Panels, lane int, row []byte) {
+	for strand := range Strands {
+		to := panel.Row(0, strand)
+		for i := range panel.Depth / Strands {
+			if at, input := i*Width+lane, i*Strands+strand; panel.Format == F32 {
+				*(*[4]byte)(to[4*at:]) = [4]byte(row[4*input:])
+			} else {
+				*(*[2]byte)(to[2*at:]) = [2]byte(row[2*input:])
 			}
 		}
 	}

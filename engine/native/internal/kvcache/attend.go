@@ -142,13 +142,11 @@ func (a *Attender) gather(w *workspace, b block) {
 // attendSegment sets p to b's attention over one segment. A position that a row may not see gets
 // a weight of exactly 0, so it changes no bit of the result.
 func (a *Attender) attendSegment(p *partial, w *workspace, b block, segment int) {
-	c, rows := a.cache, b.tokens*a.group
-	keys, values := c.segment(b.head, segment)
+	rows := b.tokens * a.group
+	keys, values := a.cache.segment(b.head, segment)
 	filled := min(Segment, b.position+b.tokens-segment*Segment)
-	a.kernels.MulPanels(w.scores, w.queries, rows, kernel.Panels{
-		Format: c.keyFormat, Data: keys, Stride: c.keyFormat.Bytes(a.headSize),
-		Depth: a.headSize, Count: kernel.Padded(filled) / kernel.Width,
-	})
+	keys.Count, values.Depth = kernel.Padded(filled)/kernel.Width, filled
+	a.kernels.MulPanels(w.scores, w.queries, rows, keys)
 	for r := range rows {
 		scores := w.scores.Row(r)[:kernel.Padded(filled)]
 		visible := b.position + r/a.group + 1 - segment*Segment
@@ -162,10 +160,7 @@ func (a *Attender) attendSegment(p *partial, w *workspace, b block, segment int)
 		p.peak[r] = a.kernels.Largest(scores)
 		p.sum[r] = a.kernels.Exp(scores, p.peak[r], 1)
 	}
-	a.kernels.MulPanels(p.values, w.scores, rows, kernel.Panels{
-		Format: c.valueFormat, Data: values, Stride: c.valueFormat.Bytes(Segment),
-		Depth: filled, Count: a.headSize / kernel.Width,
-	})
+	a.kernels.MulPanels(p.values, w.scores, rows, values)
 }
 
 // merge adds next to into, relative to the larger of their peaks.

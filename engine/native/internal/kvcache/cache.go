@@ -16,13 +16,17 @@ func Capacity(positions int) int { return (positions + Segment - 1) / Segment * 
 // A Cache holds keys and values by position. It has no length: rolling back is writing a position
 // again, and attention reads no further than it is told.
 //
-// Segments follow one another by position, and then by head. A segment has its keys, as panels with a position in
-// each lane, and then its values, as panels with a dimension in each lane.
+// In each of the kernel's strands, segments follow one another by position, and then by head. A segment has
+// its keys, as panels with a position in each lane, and then its values, as panels with a dimension in each lane.
 type Cache struct {
 	heads, headSize        int
 	keyFormat, valueFormat kernel.Format
 	data                   []byte
+	strandBytes            int
 }
+
+// strandSkew lies between strands, so that their streams do not compete for the same cache sets.
+const strandSkew = 17 * 64
 
 // New allocates a cache of F16 or Q8_0 values. headSize is a multiple of kernel.Width.
 func New(kind gguf.Type, heads, headSize, positions int) *Cache {
@@ -33,20 +37,25 @@ func New(kind gguf.Type, heads, headSize, positions int) *Cache {
 	if kind == gguf.Q8_0 {
 		c.keyFormat, c.valueFormat = kernel.Q8ByLanes, kernel.Q8ByRow
 	}
-	c.data = kernel.Allocate(Capacity(positions) * c.RowBytes())
+	c.strandBytes = Capacity(positions) * c.RowBytes() / kernel.Strands
+	c.data = kernel.Allocate(kernel.Strands * (c.strandBytes + strandSkew))
 	return c
 }
 
-// Bytes returns the size of the allocation.
-func (c *Cache) Bytes() int64 { return int64(len(c.data)) }
+// Bytes returns the size of the keys and values that it has room for.
+func (c *Cache) Bytes() int64 { return kernel.Strands * int64(c.strandBytes) }
 
-// halfBytes is the size of a segment's keys, and equally of its values.
-func (c *Cache) halfBytes() int { return c.keyFormat.Bytes(c.headSize) * Segment / kernel.Width }
-
-func (c *Cache) segment(head, index int) (keys, values []byte) {
-	half := c.halfBytes()
+// segment returns the panels of a whole segment.
+func (c *Cache) segment(head, index int) (keys, values kernel.Panels) {
+	panels := func(format kernel.Format, data []byte, depth, lanes int) kernel.Panels {
+		return kernel.Panels{
+			Format: format, Data: data, Gap: c.strandBytes + strandSkew, Stride: format.StrandBytes(depth),
+			Depth: depth, Count: lanes / kernel.Width,
+		}
+	}
+	half := c.keyFormat.StrandBytes(c.headSize) * Segment / kernel.Width
 	both := c.data[(index*c.heads+head)*2*half:]
-	return both[:half:half], both[half : 2*half : 2*half]
+	return panels(c.keyFormat, both, c.headSize, Segment), panels(c.valueFormat, both[half:], Segment, c.headSize)
 }
 
 // A Writer is the scratch space to store a position in any cache of one shape.
@@ -73,7 +82,7 @@ func (w *Writer) encode(dst []byte, x []float32, format kernel.Format) {
 		w.kernels.Narrow(dst, x)
 		return
 	}
-	for ; len(x) > 0; dst, x = dst[format.Bytes(1):], x[kernel.Width:] {
+	for ; len(x) > 0; dst, x = dst[format.RowBytes():], x[kernel.Width:] {
 		quants, scale := w.kernels.Quantize(&w.block, x)
 		gguf.PutHalf(dst, scale)
 		copy(dst[2:], quants)

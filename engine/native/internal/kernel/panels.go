@@ -66,7 +66,7 @@ func (p *Panels) Scale(panel, row, lane int) []byte {
 type panelProduct func(out []float32, outStride int, in []float32, inStride int, data []byte, dataStride, depth, ahead, pace int)
 
 // prefetchDistance is the fewest bytes by which a product's prefetches lead its reads.
-const prefetchDistance = 1024
+const prefetchDistance = 512
 
 // MulPanels sets out[r][p·Width+lane] to the sum over d of in[r][d]·panel p[d][lane], for rows r.
 func (s *Set) MulPanels(out, in Rows, rows int, p Panels) {

@@ -14,6 +14,9 @@ import (
 const (
 	// The buffer is several times the cache, so that nearly every line comes from memory.
 	leastBuffer, mostBuffer, cacheMultiple = 128 << 20, 2 << 30, 8
+	// Filling it takes most of a reading's time where a few cores report a whole server's cache.
+	// There it is cut to mostPerThread, but never below leastCacheMultiple.
+	mostPerThread, leastCacheMultiple = 256 << 20, 2
 	// Reading goes on through all the windows, and the fastest stands: whatever else ran can only
 	// have slowed one. Threads that start anew for each often share a core at first, and read half.
 	windows, window = 8, 20 * time.Millisecond
@@ -29,7 +32,7 @@ func CacheBytes() int64 { return int64(max(0, cpuid.CPU.Cache.L3, cpuid.CPU.Cach
 // ReadBandwidth measures how fast all the cores together read memory, in 10⁹ bytes a second. It
 // takes some tenths of a second, and returns nil if there is no memory to spare for that.
 func ReadBandwidth() *float64 {
-	size := min(max(leastBuffer, cacheMultiple*CacheBytes()), mostBuffer)
+	size := bufferBytes(CacheBytes(), DefaultThreads())
 	if AvailableMemory() < 2*size {
 		return nil
 	}
@@ -69,6 +72,11 @@ func ReadBandwidth() *float64 {
 		return nil
 	}
 	return new(float64(most) / float64(window))
+}
+
+func bufferBytes(cache int64, threads int) int64 {
+	quick := min(cacheMultiple*cache, mostPerThread*int64(threads))
+	return min(max(leastBuffer, leastCacheMultiple*cache, quick), mostBuffer)
 }
 
 // inParallel gives each core its part of words.
